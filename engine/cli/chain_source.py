@@ -1,0 +1,66 @@
+"""The arguments that say which chain a command works on."""
+
+import argparse
+import sys
+from dataclasses import replace
+from fractions import Fraction
+from pathlib import Path
+
+from engine.building import to_chain
+from engine.chain import Kind
+from engine.errors import MarkovError
+from engine.expressions import evaluate, parse
+from engine.formats import read_model
+from engine.model import Model
+
+
+def add_chain_arguments(parser: argparse.ArgumentParser) -> None:
+    source = parser.add_mutually_exclusive_group(required=True)
+    source.add_argument("file", nargs="?", type=Path, help="a chain file, matrix or edge list")
+    source.add_argument("--rule", metavar="TEXT", help="a count model: the next value of X")
+    parser.add_argument("--start", metavar="STATE", help="the starting state or count")
+    add_reading_arguments(parser)
+
+
+def add_reading_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--set", action="append", default=[], metavar="NAME=VALUE", help="set a parameter"
+    )
+    parser.add_argument("--transpose", action="store_true", help="columns are the from-states")
+
+
+def chosen_model(arguments: argparse.Namespace) -> Model:
+    """The model that the arguments name. What the reader mended goes to standard error."""
+    values = dict(map(_assignment, arguments.set))
+    if getattr(arguments, "rule", None) is not None:
+        model = Model(Kind.RULE, rule=arguments.rule).with_used_parameters()
+        if unset := [name for name in model.values if name not in values]:
+            raise MarkovError(f"“{unset[0]}” has no value. Add --set {unset[0]}=VALUE.")
+    else:
+        opened = read_model(arguments.file, transpose=arguments.transpose)
+        model = opened.model
+        for note in opened.notes:
+            print(f"note: {note}", file=sys.stderr)
+    model = model.with_values(values)
+    if getattr(arguments, "start", None) is None:
+        return model
+    start = {state_id(model, arguments.start): Fraction(1)}
+    return replace(model, setup=replace(model.setup, start=start, start_stationary=False))
+
+
+def state_id(model: Model, name: str) -> int:
+    if model.kind is not Kind.RULE:
+        return model.ids[to_chain(model).index(name)]
+    if not name.isdecimal():
+        raise MarkovError(f"The states of a count model are 0, 1, 2, …, not “{name}”.")
+    return int(name)
+
+
+def _assignment(text: str) -> tuple[str, Fraction]:
+    name, equals, formula = text.partition("=")
+    if not equals:
+        raise MarkovError(f"--set needs NAME=VALUE, not “{text}”.")
+    try:
+        return name.strip(), Fraction(evaluate(parse(formula)))
+    except MarkovError as error:
+        raise MarkovError(f"--set {text}: {error}") from None

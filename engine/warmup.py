@@ -1,0 +1,11 @@
+"""Fills Numba's disk cache ahead of need."""
+
+import importlib
+
+# Each has a `warm_up()` that calls its kernels on tiny input. The likeliest needed comes first.
+KERNEL_MODULES: tuple[str, ...] = ()
+
+
+def warm_up() -> None:
+    for name in KERNEL_MODULES:
+        importlib.import_module(name).warm_up()
