@@ -24,7 +24,7 @@ class Column:
 
     A value is text, a number, a Fraction (shown as one) or None. A `state` cell has its state's
     colour: that of `indices[row]`, or else of the row. `bar` and `heat` cells run from 0 to the
-    column's largest value and to 1. `decimals` fixes the places shown, for values that are compared.
+    column's largest value and to 1. `decimals` fixes the number of places shown.
     """
 
     name: str
