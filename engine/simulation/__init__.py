@@ -1,0 +1,1 @@
+"""Resumable samplers, and the statistics and figures of their runs."""
