@@ -1,0 +1,1 @@
+"""Models of data: one protocol, a file per family, one comparison."""
