@@ -1,0 +1,209 @@
+"""A file or pasted text as a grid of text cells. No row is taken for a header here."""
+
+import csv
+import io
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from itertools import chain, islice, zip_longest
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from engine import files, limits
+from engine.arrays import Bools, Ints, read_only
+from engine.data import separators
+from engine.errors import MarkovError
+from engine.progress import checkpoint
+
+SPREADSHEETS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+PARQUET = (".parquet", ".pq")
+MOST_COLUMNS = 20_000
+_SEPARATOR_LINE = re.compile(r'"?sep=(.)"?\n', re.IGNORECASE)
+_CELLS_AT_A_TIME = 100_000
+
+
+@dataclass(frozen=True, eq=False)
+class Grid:
+    """Stripped text cells, "" where empty, in columns named "0", "1", ….
+
+    Blank rows and the blank columns at each side are dropped, and `lines` holds the number of each
+    row in the source. `named` says that the first row is certainly the columns' names.
+    """
+
+    cells: pl.DataFrame
+    lines: Ints
+    separator: str | None = None
+    sheet: str | None = None
+    sheets: tuple[str, ...] = ()
+    named: bool = False
+
+    def rows(self) -> list[tuple[str, ...]]:
+        return self.cells.rows()
+
+
+def is_text(source: Path | str) -> bool:
+    return isinstance(source, str) or source.suffix.lower() not in SPREADSHEETS + PARQUET
+
+
+def read_text(source: Path | str) -> str:
+    """The text of a file, or the text given, with plain line endings."""
+    text = source if isinstance(source, str) else files.decode(files.read_bytes(source))
+    if "\r" in text:
+        text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
+    return text.removeprefix("\ufeff")
+
+
+def read_grid(source: Path | str, separator: str | None = None, sheet: str | None = None) -> Grid:
+    """A Path is a file, and a string is the text itself. See `separators.SEPARATORS`."""
+    if isinstance(source, str) or is_text(source):
+        return split_text(read_text(source), separator, is_csv(source))
+    if source.suffix.lower() in PARQUET:
+        return _read_parquet(source)
+    return _read_spreadsheet(source, sheet)
+
+
+def is_csv(source: Path | str) -> bool:
+    return isinstance(source, Path) and source.suffix.lower() in (".csv", ".tsv")
+
+
+def split_text(text: str, separator: str | None = None, from_csv: bool = False) -> Grid:
+    if declared := _SEPARATOR_LINE.match(text):
+        separator, text = separator or declared[1], text[declared.end() - 1 :]
+    separator = separator or separators.guess_separator(text, from_csv)
+    if separator in (separators.SPACES, separators.ALIGNED):
+        cut = separators.words if separator == " " else separators.aligned_cutter(text)
+        cells, lines = _gather(enumerate(map(cut, io.StringIO(text)), 1))
+        return replace(_tidy(cells, lines), separator=separator)
+    # No text holds the unit separator, so each line stays whole.
+    delimiter = "\x1f" if separator == separators.NONE else separator
+    if len(delimiter.encode()) != 1 or delimiter in '"\n':
+        raise MarkovError(f"“{separator}” cannot be a separator. Use one plain character.")
+    cells, lines = _split_quickly(text, delimiter) or _gather(_records(text, delimiter))
+    kept = None
+    if cells.width == 1 and '""\n' in text:
+        # This is how programs write a missing value where a blank line would be lost.
+        kept = (pl.Series(text.split("\n")).gather(lines - 1) == '""').to_numpy()
+    return replace(_tidy(cells, lines, kept), separator=separator)
+
+
+def _split_quickly(text: str, delimiter: str) -> tuple[pl.DataFrame, Ints] | None:
+    """Polars is twenty times faster than `csv`, but only for even rows and regular quoting."""
+    if len(text) < _CELLS_AT_A_TIME or ('"' in text and f'{delimiter} "' in text):
+        return None
+    width = max((line.count(delimiter) for line in separators.sample_lines(text)), default=0) + 1
+    limits.require_within(width, MOST_COLUMNS, "columns")
+    data = text.encode()
+    try:
+        cells = pl.read_csv(
+            data,
+            has_header=False,
+            separator=delimiter,
+            schema={str(index): pl.String for index in range(width)},
+            empty_string_is_null=False,
+            missing_columns="insert",
+        )
+    except pl.exceptions.PolarsError:
+        return None
+    if '"' in text and cells.height != data.count(b"\n") + (not data.endswith(b"\n")):
+        return None
+    return cells, np.arange(1, cells.height + 1, dtype=np.int32)
+
+
+def _records(text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
+    end = "\x1e"
+    lines = chain(io.StringIO(text), [end])
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+    line = 1
+    try:
+        for record in reader:
+            if record == [end]:
+                return
+            yield line, record
+            start, line = line, reader.line_num + 1
+    except csv.Error:
+        start = line
+    raise MarkovError(f'Line {start:,} has a quotation mark (") that is never closed. Remove it.')
+
+
+def _gather(records: Iterable[tuple[int, list[str]]]) -> tuple[pl.DataFrame, Ints]:
+    pending, frames, numbers, width = iter(records), [], [], 100
+    while batch := list(islice(pending, max(1, _CELLS_AT_A_TIME // width))):
+        checkpoint()
+        lines, rows = zip(*batch, strict=True)
+        width = max(1, *map(len, rows))
+        limits.require_within(width, MOST_COLUMNS, "columns")
+        columns = list(zip_longest(*rows, fillvalue="")) or [("",) * len(rows)]
+        frames.append(pl.DataFrame({str(index): each for index, each in enumerate(columns)}))
+        numbers.append(np.array(lines, dtype=np.int32))
+    if not frames:
+        return pl.DataFrame(), np.zeros(0, dtype=np.int32)
+    return pl.concat(frames, how="diagonal"), np.concatenate(numbers)
+
+
+def _tidy(cells: pl.DataFrame, lines: Ints, kept: Bools | None = None) -> Grid:
+    cells = cells.select(pl.all().fill_null("").str.strip_chars())
+    filled = cells.select(pl.all().str.len_bytes() > 0)
+    used = np.flatnonzero(filled.select(pl.all().any()).to_numpy())
+    if not used.size:
+        return Grid(pl.DataFrame(), read_only(lines[:0]))
+    cells = cells[:, int(used[0]) : int(used[-1]) + 1]
+    cells.columns = [str(index) for index in range(cells.width)]
+    rows = filled.select(pl.any_horizontal(pl.all())).to_series().to_numpy()
+    if kept is not None:
+        rows = rows | kept
+    if not rows.all():
+        cells, lines = cells.filter(rows), lines[rows]
+    return Grid(cells, read_only(lines))
+
+
+def _read_parquet(path: Path) -> Grid:
+    try:
+        typed = pl.read_parquet(files.read_bytes(path))
+        cells = pl.DataFrame([_as_text(column) for column in typed])
+    except pl.exceptions.PolarsError as error:
+        raise MarkovError(f"{path.name} cannot be read as a Parquet table: {error}") from None
+    cells = pl.concat([pl.DataFrame({name: [name] for name in cells.columns}), cells])
+    every = np.ones(cells.height, dtype=bool)
+    return replace(_tidy(cells, np.arange(cells.height, dtype=np.int32), every), named=True)
+
+
+def _as_text(column: pl.Series) -> pl.Series:
+    if column.dtype == pl.List:
+        return column.cast(pl.List(pl.String)).list.join(" > ")
+    if column.dtype == pl.Duration:
+        return column.dt.total_seconds(fractional=True).cast(pl.String)
+    return column.cast(pl.String)
+
+
+def _read_spreadsheet(path: Path, sheet: str | None) -> Grid:
+    import fastexcel
+
+    try:
+        book = fastexcel.read_excel(files.read_bytes(path))
+        names = tuple(book.sheet_names)
+        if sheet is not None and sheet not in names:
+            raise MarkovError(f"{path.name} has no sheet “{sheet}”. It has {', '.join(names)}.")
+        loaded = [
+            book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string")
+            for name in (names if sheet is None else [sheet])
+        ]
+        # Pass over a cover sheet or a few notes.
+        sizes = [each.height * each.width * (each.visible == "visible") for each in loaded]
+        chosen = next(
+            one for one, size in zip(loaded, sizes, strict=True) if size >= max(sizes) / 3
+        )
+        texts = chosen.to_polars()
+        exact = book.load_sheet(chosen.name, header_row=None, skip_rows=0, dtypes="float")
+        cells = pl.DataFrame(list(map(_in_full, texts, exact.to_polars())))
+    except fastexcel.FastExcelError:
+        raise MarkovError(f"{path.name} is damaged, or is not a spreadsheet.") from None
+    grid = _tidy(cells, np.arange(1, cells.height + 1, dtype=np.int32))
+    return replace(grid, sheet=chosen.name, sheets=names)
+
+
+def _in_full(texts: pl.Series, numbers: pl.Series) -> pl.Series:
+    """The library's text for a number stops at nine decimals."""
+    rounded = (texts.cast(pl.Float64, strict=False) != numbers).fill_null(False)
+    return numbers.cast(pl.String).zip_with(rounded, texts).alias(texts.name)
