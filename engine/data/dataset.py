@@ -187,6 +187,13 @@ class Sample:
     def values(self) -> NDArray[Any]:
         return read_only(self.data.values[self.rows])
 
+    @cached_property
+    def mask(self) -> Bools:
+        """Which of the data's values are observations."""
+        mask = np.zeros(self.data.size, np.bool_)
+        mask[self.rows] = True
+        return read_only(mask)
+
     def before(self, steps: int = 1) -> NDArray[Any]:
         """The value this many steps before each observation, for steps up to `lag`."""
         return self.data.values[self.rows - steps]

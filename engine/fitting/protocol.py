@@ -138,6 +138,13 @@ class Family(ABC):
     def title(self) -> str:
         """A short name for the table, such as "Markov order 2"."""
 
+    def for_data(self, data: Dataset) -> "Family":
+        """What competes on these data. Called once, before they are split, so learn nothing here.
+
+        This is where a model that was fitted to these very data gives way to its source family.
+        """
+        return self
+
     @abstractmethod
     def fit(self, train: Sample) -> Fit:
         """Maximum likelihood. The same sample always gives the same fit."""
@@ -155,6 +162,10 @@ class Family(ABC):
 
     def nests(self, smaller: "Family", sample: Sample) -> Nesting | None:
         """Whether `smaller` is a special case of this model."""
+        return None
+
+    def extra_freedom(self, smaller: "Family", sample: Sample) -> int | None:
+        """The degrees of freedom of that test, if not the difference in parameters."""
         return None
 
     @property
