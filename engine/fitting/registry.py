@@ -35,6 +35,17 @@ class Entry:
 
 FAMILIES: dict[str, Entry] = {
     # One line for each keyword. Menus and default tables follow this order.
+    "normal": Entry("distributions.normal:Normal", NUMBERS),
+    "lognormal": Entry("distributions.normal:LogNormal", NUMBERS),
+    "exponential": Entry("distributions.exponential:Exponential", NUMBERS),
+    "gamma": Entry("distributions.gamma:Gamma", NUMBERS),
+    "weibull": Entry("distributions.weibull:Weibull", NUMBERS),
+    "student": Entry("distributions.student:Student", NUMBERS),
+    "uniform": Entry("distributions.uniform:Uniform", NUMBERS),
+    "poisson": Entry("distributions.poisson:Poisson", COUNTS),
+    "geometric": Entry("distributions.negative_binomial:Geometric", COUNTS),
+    "negbinomial": Entry("distributions.negative_binomial:NegativeBinomial", COUNTS),
+    "binomial": Entry("distributions.binomial:Binomial", COUNTS),
 }
 
 

@@ -1,0 +1,1 @@
+"""Models of independent values: how is this column distributed?"""
