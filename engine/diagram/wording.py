@@ -1,0 +1,107 @@
+"""The text on a diagram: names wrapped to fit their states, and edge labels."""
+
+import unicodedata
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TypeAlias
+
+from engine.building import Built
+from engine.chain import Kind
+from engine.edits.formulas import has_parameters, rest_formula, rows_of
+from engine.model import REST, Model, is_rest
+from engine.presentation.numbers import number_text
+
+# The width of a text in a font of size 1.
+Measure: TypeAlias = Callable[[str], float]
+
+NAME_SIZE = 14.0
+LABEL_SIZE = 13.0
+NOTE_SIZE = 10.0
+LINE_HEIGHT = 1.2
+
+_NAME_WIDTH = 104 / NAME_SIZE
+_NAME_LINES = 3
+_LONGEST_CONSTANT = 5
+_LONGEST_FORMULA = 18
+
+
+@dataclass(frozen=True)
+class Label:
+    """`note` is a smaller second line: a formula's current value, or the word "rest"."""
+
+    text: str
+    note: str = ""
+
+    def size(self, measure: Measure) -> complex:
+        width, height = measure(self.text) * LABEL_SIZE, LABEL_SIZE + 3
+        if self.note:
+            # A fixed allowance, so that labels keep their places while a slider moves.
+            width, height = max(width, measure("0.000") * NOTE_SIZE), height + NOTE_SIZE + 1
+        return complex(width + 6, height)
+
+
+def estimated_width(text: str) -> float:
+    """A `Measure` for when there is no font to ask."""
+    return sum(
+        1.0 if unicodedata.east_asian_width(character) in "WF" else 0.6
+        for character in text
+        if not unicodedata.combining(character)
+    )
+
+
+def wrapped(name: str, measure: Measure) -> tuple[str, ...]:
+    """Break at spaces and hyphens, or inside a word that is far too long for a line."""
+    lines: list[str] = []
+    remaining = " ".join(name.split())[:200]
+    while remaining and len(lines) < _NAME_LINES:
+        end = len(remaining)
+        if measure(remaining) > _NAME_WIDTH:
+            end = _line_end(remaining, measure)
+        lines.append(remaining[:end].rstrip())
+        remaining = remaining[end:].lstrip()
+    if remaining:
+        lines[-1] += "…"
+    return tuple(lines)
+
+
+def _line_end(text: str, measure: Measure) -> int:
+    breaks = [index + 1 for index, character in enumerate(text) if character in " -_/"]
+    fitting = [end for end in breaks if measure(text[:end].rstrip()) <= _NAME_WIDTH]
+    if fitting:
+        return fitting[-1]
+    first_word = breaks[0] if breaks else len(text)
+    if measure(text[:first_word]) <= 1.4 * _NAME_WIDTH:
+        return first_word
+    return next(end for end in range(1, len(text) + 1) if measure(text[:end]) > _NAME_WIDTH)
+
+
+def edge_labels(model: Model, built: Built, notes: bool) -> tuple[Label, ...]:
+    """One label for each of the model's edges, in order."""
+    rows = rows_of(model) if model.parameters else {}
+    by_formula: dict[str, Label] = {}
+    labels = []
+    for edge, formula in model.edges.items():
+        if formula in by_formula:
+            labels.append(by_formula[formula])
+            continue
+        value = number_text(built.values[edge], 3) if edge in built.values else ""
+        if model.kind is Kind.STEPS and is_rest(formula):
+            row = rows.get(edge[0], {})
+            label = Label(value, REST)
+            if any(map(has_parameters, row.values())):
+                spelt = rest_formula(row)
+                fallback = REST if notes else value
+                label = Label(_typeset(spelt) if len(spelt) <= 12 else fallback, value)
+        elif not value or (model.parameters and has_parameters(formula)):
+            label = by_formula[formula] = Label(_typeset(formula), value if notes else "")
+        else:
+            short = len(formula) <= _LONGEST_CONSTANT
+            label = by_formula[formula] = Label(_typeset(formula) if short else value)
+        labels.append(label if notes or not label.note else Label(label.text))
+    return tuple(labels)
+
+
+def _typeset(formula: str) -> str:
+    text = " ".join(formula.split()).removeprefix("=").replace("**", "^")
+    text = text.replace("-", "−").replace("*", "·") or "?"
+    return text if len(text) <= _LONGEST_FORMULA else text[: _LONGEST_FORMULA - 1] + "…"

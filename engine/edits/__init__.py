@@ -1,0 +1,1 @@
+"""Edits as pure functions from a model to a new one."""

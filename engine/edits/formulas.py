@@ -1,0 +1,68 @@
+"""Reads and rewrites the formulas of a row, keeping them as a person would write them."""
+
+from collections.abc import Mapping
+from fractions import Fraction
+from functools import lru_cache
+
+from engine.errors import FormulaError
+from engine.expressions import Operation, Scalar, evaluate, names, parse
+from engine.model import Model, is_rest
+from engine.presentation.numbers import formula_text
+
+
+def rows_of(model: Model) -> dict[int, dict[int, str]]:
+    """Each state's formulas by target."""
+    rows: dict[int, dict[int, str]] = {state: {} for state in model.ids}
+    for (source, target), formula in model.edges.items():
+        rows[source][target] = formula
+    return rows
+
+
+@lru_cache(maxsize=32_768)
+def has_parameters(formula: str) -> bool:
+    try:
+        return not is_rest(formula) and bool(names(parse(formula)))
+    except FormulaError:
+        return False
+
+
+def constant_value(formula: str) -> Scalar | None:
+    """The value of a formula with no parameters, or None for any other text."""
+    try:
+        return evaluate(parse(formula))
+    except FormulaError:
+        return None
+
+
+def operand(formula: str, tight_enough: tuple[str, ...]) -> str:
+    """The formula, in brackets unless it is a single thing or its last operation binds tightly."""
+    text = formula.strip().removeprefix("=").strip()
+    try:
+        node = parse(text)
+    except FormulaError:
+        return f"({text})"
+    plain = not isinstance(node, Operation) or node.name in (*tight_enough, "^", "min", "max")
+    return text if plain else f"({text})"
+
+
+def divided(formula: str, divisor: Scalar) -> str:
+    value = constant_value(formula)
+    if value is not None:
+        return formula_text(value / divisor)
+    return f"{operand(formula, ('*',))}/{operand(formula_text(divisor), ())}"
+
+
+def rest_formula(row: Mapping[int, str]) -> str:
+    """What each `rest` in this row stands for, written out."""
+    others = [formula for formula in row.values() if not is_rest(formula)]
+    left: Scalar = Fraction(1)
+    terms = []
+    for formula in others:
+        value = constant_value(formula)
+        if value is None:
+            terms.append(operand(formula, ("*", "/")))
+        else:
+            left -= value
+    total = "-".join([formula_text(left if terms else max(left, Fraction(0))), *terms])
+    sharing = len(row) - len(others)
+    return total if sharing <= 1 else divided(total, Fraction(sharing))
