@@ -1,0 +1,1 @@
+"""The one plot widget, and the one export path for plots and diagrams."""
