@@ -135,6 +135,12 @@ class Diagram:
         return curves.sampled(self.curves, 13)
 
     @cached_property
+    def edge_boxes(self) -> tuple[Points, Points]:
+        """Each edge's top left and bottom right corners."""
+        x, y = self.outlines.real, self.outlines.imag
+        return x.min(axis=1) + 1j * y.min(axis=1), x.max(axis=1) + 1j * y.max(axis=1)
+
+    @cached_property
     def bounds(self) -> tuple[complex, complex]:
         """The top left and bottom right corners of everything drawn."""
         centres = np.concatenate([self.nodes.centres, self.label_centres[self.labelled]])
