@@ -1,0 +1,1 @@
+"""What a finite chain does: its classes, long run, balance, hitting times and mixing."""

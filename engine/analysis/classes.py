@@ -1,0 +1,104 @@
+"""Communicating classes and periods, from the graph of non-zero entries alone."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from engine.analysis import graph
+from engine.analysis.caching import per_chain
+from engine.arrays import Bools, Ints, read_only
+from engine.chain import Chain, Kind
+
+
+@dataclass(frozen=True, eq=False)
+class Classes:
+    """Each state's class. Closed classes come first, and each kind in order of its first state."""
+
+    labels: Ints
+    count: int
+    closed_count: int
+
+    @property
+    def irreducible(self) -> bool:
+        return self.count == 1
+
+    @cached_property
+    def recurrent(self) -> Bools:
+        return read_only(self.labels < self.closed_count)
+
+    @cached_property
+    def sizes(self) -> Ints:
+        return read_only(np.bincount(self.labels))
+
+    @cached_property
+    def _grouped(self) -> tuple[Ints, Ints]:
+        order = np.argsort(self.labels, kind="stable")
+        return read_only(order), np.concatenate([[0], np.cumsum(self.sizes)])
+
+    def members(self, label: int) -> Ints:
+        order, starts = self._grouped
+        return order[starts[label] : starts[label + 1]]
+
+    @property
+    def roots(self) -> Ints:
+        """The first state of each closed class."""
+        order, starts = self._grouped
+        return order[starts[: self.closed_count]]
+
+    @property
+    def absorbing(self) -> Ints:
+        return self.roots[self.sizes[: self.closed_count] == 1]
+
+
+def _components(chain: Chain) -> Ints:
+    """For each state, the first state that it communicates with."""
+    if chain.is_dense:
+        origin = np.zeros(1, dtype=np.int64)
+        both_ways = (chain.matrix, chain.matrix.T)
+        if all(graph.search(matrix, origin).reached.all() for matrix in both_ways):
+            return np.zeros(chain.size, dtype=np.int64)
+    if chain.size <= graph.SMALL:
+        reach = (graph.as_dense(chain.matrix) != 0) | np.eye(chain.size, dtype=np.bool_)
+        for _ in range(chain.size.bit_length()):
+            paths = reach.astype(np.float32)
+            reach = paths @ paths > 0
+        firsts: Ints = (reach & reach.T).argmax(axis=1)
+        return firsts
+    from scipy.sparse.csgraph import connected_components
+
+    count, found = connected_components(chain.sparse, connection="strong")
+    firsts = np.full(count, chain.size)
+    np.minimum.at(firsts, found, np.arange(chain.size))
+    return firsts[found]
+
+
+@per_chain
+def classes(chain: Chain) -> Classes:
+    firsts = _components(chain)
+    if not firsts.any():
+        return Classes(read_only(firsts), 1, 1)
+    sources, targets, _ = graph.entries(chain.matrix)
+    leaks = graph.mask(firsts[sources[firsts[sources] != firsts[targets]]], chain.size)
+    leads = firsts == np.arange(chain.size)
+    closed = np.flatnonzero(leads & ~leaks)
+    ranked = np.concatenate([closed, np.flatnonzero(leaks)])
+    labels = np.empty(chain.size, dtype=np.int64)
+    labels[ranked] = np.arange(len(ranked))
+    return Classes(read_only(labels[firsts]), len(ranked), len(closed))
+
+
+@per_chain
+def periods(chain: Chain) -> Ints:
+    """The period of each closed class. In continuous time there is none, and all are 1."""
+    found = classes(chain)
+    lazy = found.labels[found.recurrent & (chain.matrix.diagonal() > 0)]
+    if chain.kind is Kind.RATES or graph.mask(lazy, found.closed_count).all():
+        return read_only(np.ones(found.closed_count, dtype=np.int64))
+    depths = graph.search(chain.matrix, found.roots).depths
+    sources, targets, _ = graph.entries(chain.matrix)
+    slips = depths[sources] + 1 - depths[targets]
+    telling = found.recurrent[sources] & (slips != 0)
+    result = np.zeros(found.closed_count, dtype=np.int64)
+    np.gcd.at(result, found.labels[sources[telling]], slips[telling].astype(np.int64))
+    return read_only(result)
