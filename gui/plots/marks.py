@@ -87,7 +87,7 @@ def draw_symbol(painter: QPainter, mark: Points, colour: QColor, places: list[QP
 
 
 class MarkPainter:
-    """`hurried` gives up width and smoothing on jagged lines, which cost too much in live frames."""
+    """`hurried` draws jagged lines thin and unsmoothed, to keep live frames short."""
 
     def __init__(
         self, painter: QPainter, palette: theme.Palette, x: Scale, y: Scale, *, hurried: bool

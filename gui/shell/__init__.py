@@ -1,0 +1,1 @@
+"""The frame around the panels: menus, files, autosave, notices, the report and help."""
