@@ -2,6 +2,9 @@
 
 from collections.abc import Iterable
 from decimal import Decimal
+from typing import Any
+
+import numpy as np
 
 LARGEST_RESCALE = 0.02
 # Smaller errors come from binary arithmetic, and are mended without a word.
@@ -19,5 +22,9 @@ def rounding_explains(error: float, last_places: Iterable[float], scale: float =
     Trailing zeros are often dropped, so the finest place stands for the whole row.
     """
     places = list(last_places)
-    allowed = min(len(places) * min(places, default=0.0) / 2, LARGEST_RESCALE * scale)
-    return abs(error) <= allowed + FLOAT_NOISE * scale
+    return bool(abs(error) <= allowed_error(len(places) * min(places, default=0.0), scale))
+
+
+def allowed_error(place_total: Any, scale: Any = 1.0) -> Any:
+    """How far rounding can move a row whose entries' last places add up to this. Takes arrays."""
+    return np.minimum(place_total / 2, LARGEST_RESCALE * scale) + FLOAT_NOISE * scale

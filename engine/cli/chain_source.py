@@ -38,6 +38,8 @@ def chosen_model(arguments: argparse.Namespace) -> Model:
             raise MarkovError(f"“{unset[0]}” has no value. Add --set {unset[0]}=VALUE.")
     else:
         opened = read_model(arguments.file, transpose=arguments.transpose)
+        if opened.looks_transposed:
+            raise MarkovError(f"{opened.notes[0]} Add --transpose.")
         model = opened.model
         for note in opened.notes:
             print(f"note: {note}", file=sys.stderr)

@@ -1,11 +1,9 @@
 """A file or pasted text as a grid of text cells. No row is taken for a header here."""
 
-import csv
 import io
-import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from itertools import chain, islice, zip_longest
+from itertools import islice, zip_longest
 from pathlib import Path
 
 import numpy as np
@@ -14,13 +12,20 @@ import polars as pl
 from engine import files, limits
 from engine.arrays import Bools, Ints, read_only
 from engine.data import separators
+from engine.data.text import (
+    MOST_COLUMNS,
+    PARQUET,
+    Source,
+    delimiter,
+    is_csv,
+    is_text,
+    read_text,
+    records,
+    with_separator,
+)
 from engine.errors import MarkovError
 from engine.progress import checkpoint
 
-SPREADSHEETS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
-PARQUET = (".parquet", ".pq")
-MOST_COLUMNS = 20_000
-_SEPARATOR_LINE = re.compile(r'"?sep=(.)"?\n', re.IGNORECASE)
 _CELLS_AT_A_TIME = 100_000
 
 
@@ -39,48 +44,17 @@ class Grid:
     sheets: tuple[str, ...] = ()
     named: bool = False
 
-    def rows(self) -> list[tuple[str, ...]]:
-        return self.cells.rows()
 
-
-def is_text(source: Path | str) -> bool:
-    return isinstance(source, str) or source.suffix.lower() not in SPREADSHEETS + PARQUET
-
-
-def read_text(source: Path | str) -> str:
-    """The text of a file, or the text given, with plain line endings."""
-    text = source if isinstance(source, str) else files.decode(files.read_bytes(source))
-    if "\r" in text:
-        text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
-    return text.removeprefix("\ufeff")
-
-
-def read_grid(source: Path | str, separator: str | None = None, sheet: str | None = None) -> Grid:
-    """A Path is a file, and a string is the text itself. See `separators.SEPARATORS`."""
+def read_grid(source: Source, separator: str | None = None, sheet: str | None = None) -> Grid:
     if isinstance(source, str) or is_text(source):
-        return split_text(read_text(source), separator, is_csv(source))
+        return split_text(*with_separator(read_text(source), separator, is_csv(source)))
     if source.suffix.lower() in PARQUET:
         return _read_parquet(source)
     return _read_spreadsheet(source, sheet)
 
 
-def is_csv(source: Path | str) -> bool:
-    return isinstance(source, Path) and source.suffix.lower() in (".csv", ".tsv")
-
-
-def split_text(text: str, separator: str | None = None, from_csv: bool = False) -> Grid:
-    if declared := _SEPARATOR_LINE.match(text):
-        separator, text = separator or declared[1], text[declared.end() - 1 :]
-    separator = separator or separators.guess_separator(text, from_csv)
-    if separator in (separators.SPACES, separators.ALIGNED):
-        cut = separators.words if separator == " " else separators.aligned_cutter(text)
-        cells, lines = _gather(enumerate(map(cut, io.StringIO(text)), 1))
-        return replace(_tidy(cells, lines), separator=separator)
-    # No text holds the unit separator, so each line stays whole.
-    delimiter = "\x1f" if separator == separators.NONE else separator
-    if len(delimiter.encode()) != 1 or delimiter in '"\n':
-        raise MarkovError(f"“{separator}” cannot be a separator. Use one plain character.")
-    cells, lines = _split_quickly(text, delimiter) or _gather(_records(text, delimiter))
+def split_text(text: str, separator: str) -> Grid:
+    cells, lines = _split_quickly(text, separator) or _gather(records(text, separator))
     kept = None
     if cells.width == 1 and '""\n' in text:
         # This is how programs write a missing value where a blank line would be lost.
@@ -88,43 +62,43 @@ def split_text(text: str, separator: str | None = None, from_csv: bool = False) 
     return replace(_tidy(cells, lines, kept), separator=separator)
 
 
-def _split_quickly(text: str, delimiter: str) -> tuple[pl.DataFrame, Ints] | None:
-    """Polars is twenty times faster than `csv`, but only for even rows and regular quoting."""
-    if len(text) < _CELLS_AT_A_TIME or ('"' in text and f'{delimiter} "' in text):
+def _split_quickly(text: str, separator: str) -> tuple[pl.DataFrame, Ints] | None:
+    """Polars is twenty times faster than `csv`, but only for regular quoting."""
+    if len(text) < _CELLS_AT_A_TIME or separator == separators.ALIGNED:
         return None
-    width = max((line.count(delimiter) for line in separators.sample_lines(text)), default=0) + 1
-    limits.require_within(width, MOST_COLUMNS, "columns")
+    quoted, mark = '"' in text, delimiter(separator)
+    if quoted and (separator == separators.SPACES or f'{mark} "' in text):
+        return None
     data = text.encode()
+    if separator == separators.SPACES:
+        data = _single_spaced(data)
+    width = max(line.count(mark.encode()) for line in _first_lines(data)) + 1
+    limits.require_within(width, MOST_COLUMNS, "columns")
     try:
         cells = pl.read_csv(
             data,
             has_header=False,
-            separator=delimiter,
+            separator=mark,
             schema={str(index): pl.String for index in range(width)},
             empty_string_is_null=False,
             missing_columns="insert",
         )
     except pl.exceptions.PolarsError:
         return None
-    if '"' in text and cells.height != data.count(b"\n") + (not data.endswith(b"\n")):
+    if quoted and cells.height != data.count(b"\n") + (not data.endswith(b"\n")):
         return None
     return cells, np.arange(1, cells.height + 1, dtype=np.int32)
 
 
-def _records(text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
-    end = "\x1e"
-    lines = chain(io.StringIO(text), [end])
-    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
-    line = 1
-    try:
-        for record in reader:
-            if record == [end]:
-                return
-            yield line, record
-            start, line = line, reader.line_num + 1
-    except csv.Error:
-        start = line
-    raise MarkovError(f'Line {start:,} has a quotation mark (") that is never closed. Remove it.')
+def _first_lines(data: bytes) -> Iterator[bytes]:
+    return islice(io.BytesIO(data), 200)
+
+
+def _single_spaced(data: bytes) -> bytes:
+    data = data.replace(b"\t", b" ")
+    while b"  " in data:
+        data = data.replace(b"  ", b" ")
+    return data.replace(b"\n ", b"\n").replace(b" \n", b"\n").strip(b" ")
 
 
 def _gather(records: Iterable[tuple[int, list[str]]]) -> tuple[pl.DataFrame, Ints]:

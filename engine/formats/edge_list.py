@@ -1,0 +1,171 @@
+"""A table with one transition a row: from, to, and a probability, count or rate."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from engine import limits
+from engine.arrays import Ints
+from engine.data import words
+from engine.errors import MarkovError
+from engine.formats import cells
+from engine.formats.cells import Cells, Sheet, is_number, is_word
+from engine.formats.entries import Entries, Meaning, without_thousands_marks
+
+_AMOUNTS = (
+    (re.compile(r"p|prob\w*|.* prob\w*|chance"), None),
+    (re.compile(r"q|rates?|.* rate|intensity"), Meaning.RATES),
+    (words.COUNT, Meaning.COUNTS),
+    (re.compile(r"weight|value|share|percent\w*|pct|%"), None),
+)
+
+
+@dataclass(frozen=True)
+class EdgeColumns:
+    """With no `amount`, each row counts once. `named` says that a header gave the roles."""
+
+    start: int
+    source: int
+    target: int
+    amount: int | None
+    meaning: Meaning | None = None
+    named: bool = False
+
+
+def find_edges(sheet: Sheet) -> EdgeColumns | None:
+    return _by_header(sheet) or _by_content(sheet)
+
+
+def _by_header(sheet: Sheet) -> EdgeColumns | None:
+    for index, row in enumerate(sheet.head[:-1]):
+        names = [words.plain(cell) for cell in row[:50]]
+        if not (ends := words.pair_columns(names)):
+            continue
+        start = index + 1
+        below = sheet.head[start:]
+        others = [y for y in range(len(names)) if y not in ends]
+        for pattern, meaning in _AMOUNTS:
+            for y in others:
+                if pattern.fullmatch(names[y]):
+                    # A row of units may follow the header.
+                    start += len(below) > 1 and bool(words.UNIT.fullmatch(below[0][y]))
+                    return EdgeColumns(start, *ends, y, meaning, named=True)
+        numeric = [y for y in others if y > max(ends) and all(is_number(row[y]) for row in below)]
+        if len(numeric) > 1:
+            raise MarkovError(
+                f"Both “{row[numeric[0]]}” and “{row[numeric[1]]}” hold numbers. "
+                "Name one of them probability, count or rate."
+            )
+        return EdgeColumns(start, *ends, numeric[0] if numeric else None, named=True)
+    return None
+
+
+def _by_content(sheet: Sheet) -> EdgeColumns | None:
+    """Two columns that share labels, then one of numbers."""
+    rows = [row for row in sheet.head if not row[0].startswith("#")]
+    widths = [max(y for y, cell in enumerate(row) if cell) + 1 for row in rows]
+    if not rows or (width := max(set(widths), key=widths.count)) not in (3, 4):
+        return None
+    x, y, amount = width - 3, width - 2, width - 1
+    body = [row for row in rows if row[x] and row[y] and is_number(row[amount])]
+    if not body or (width == 4 and len({row[0] for row in body}) < len(body)):
+        return None
+    start = sheet.head.index(body[0])
+    sources, targets = ({row[each] for row in body} for each in (x, y))
+    if not all(label.isdecimal() for label in sources | targets):
+        shared = any(map(is_word, sources & targets)) or (len(sources) == 1 and width == 3)
+        return EdgeColumns(start, x, y, amount) if shared and any(map(is_word, targets)) else None
+    # Whole numbers throughout may also be a small matrix, or observations with an id and a time.
+    amounts = [cells.value(row[amount]) for row in body]
+    fractions = max(amounts) <= 1 and any(each % 1 for each in amounts)
+    has_header = start > 0 and all(sheet.head[start - 1][x:width])
+    square = len(body) == 3 or (body[0] in (["0", "1", "2"], ["1", "2", "3"]) and len(body) == 4)
+    if (
+        width == 3
+        and square
+        and not (fractions and max(map(int, sources | targets)) > 0 and _sum_to_one(body))
+    ):
+        return None
+    if not fractions and (has_header or width == 4 or len(body) < 4):
+        return None
+    return EdgeColumns(start, x, y, amount)
+
+
+def _sum_to_one(rows: Sequence[list[str]]) -> bool:
+    totals = dict.fromkeys((row[0] for row in rows), 0.0)
+    for row in rows:
+        totals[row[0]] += cells.value(row[2])
+    return all(abs(total - 1) < 0.02 for total in totals.values())
+
+
+def read_edges(sheet: Sheet, found: EdgeColumns) -> Entries:
+    start, stop = found.start, sheet.height
+    ends = sheet.columns[found.source], sheet.columns[found.target]
+    while stop > max(start, sheet.height - cells.HEAD) and _is_footer(sheet, found, stop - 1):
+        stop -= 1
+    sources, targets = (column[start:stop] for column in ends)
+    if found.amount is None:
+        amounts = ["1"] * len(sources)
+        return from_columns(sources, targets, amounts, sheet.lines[start:], Meaning.COUNTS)
+    amounts = sheet.columns[found.amount][start:stop]
+    if found.meaning is not Meaning.RATES:
+        amounts = without_thousands_marks(amounts)
+    return from_columns(sources, targets, amounts, sheet.lines[start:], found.meaning)
+
+
+def _is_footer(sheet: Sheet, found: EdgeColumns, index: int) -> bool:
+    row = sheet.rows(index, index + 1)[0]
+    if row[found.source] and row[found.target]:
+        return row[0].startswith("# ")
+    return any(map(words.TOTAL.fullmatch, row)) or (sum(map(bool, row)) == 1 and " " in row[0])
+
+
+def from_columns(
+    sources: Cells, targets: Cells, amounts: Cells, lines: Ints, meaning: Meaning | None
+) -> Entries:
+    count = len(sources)
+    if not count:
+        raise MarkovError("The edge list has no rows.")
+    limits.require_within(count, limits.TRANSITIONS + limits.STATES, "transitions")
+    codes, labels = cells.factorised(cells.joined([sources, targets]))
+    if "" in labels:
+        line = lines[(np.flatnonzero(codes == labels.index("")) % count).min()]
+        raise MarkovError(f"Line {line:,} needs both a state to move from and one to move to.")
+    codes, names, notes = _tidied(codes, cells.labels(labels))
+    values = cells.values(amounts)
+    if (values == 0).any() and "" in (zeros := cells.picked(amounts, np.flatnonzero(values == 0))):
+        line = lines[np.flatnonzero(values == 0)[list(zeros).index("")]]
+        raise MarkovError(f"Line {line:,} has no number. Write 0 if there is no transition.")
+    entries = Entries(names, codes[:count], codes[count:], values, amounts, meaning, notes)
+    if meaning is Meaning.RATES and (values[entries.sources == entries.targets] > 0).any():
+        # People also say “rate” for a share, and only shares lead from a state to itself.
+        entries = replace(entries, meaning=None)
+    pairs = np.sort(entries.sources.astype(np.int64) * len(names) + entries.targets)
+    if meaning is not Meaning.COUNTS and (repeats := np.flatnonzero(np.diff(pairs) == 0)).size:
+        source, target = (names[each] for each in divmod(int(pairs[repeats[0]]), len(names)))
+        note = f"Repeated rows, such as “{source}” to “{target}”, were added together."
+        return replace(entries, notes=(*notes, note))
+    return entries
+
+
+def _tidied(codes: Ints, labels: list[str]) -> tuple[Ints, list[str], tuple[str, ...]]:
+    """Numbered states go in order, and a slip of letter case makes no new state."""
+    if all(label.isascii() and label.isdecimal() and len(label) < 19 for label in labels):
+        order = np.argsort(np.array(labels, dtype=np.int64), kind="stable")
+        return np.argsort(order)[codes], [labels[index] for index in order], ()
+    left = np.zeros(len(labels), dtype=bool)
+    left[codes[: len(codes) // 2]] = True
+    entered = np.zeros(len(labels), dtype=bool)
+    entered[codes[len(codes) // 2 :]] = True
+    if (left & entered).all():
+        return codes, labels, ()
+    # Two spellings that are both left and entered are two states.
+    whole = (left & entered).tolist()
+    kept = {words.case_key(label): x for x, label in enumerate(labels) if left[x] and not whole[x]}
+    kept |= {words.case_key(label): x for x, label in enumerate(labels) if whole[x]}
+    into = [x if whole[x] else kept.get(words.case_key(label), x) for x, label in enumerate(labels)]
+    survivors, renumbered = np.unique(into, return_inverse=True)
+    merged = [f"“{labels[x]}” was read as “{labels[y]}”." for x, y in enumerate(into) if x != y]
+    return renumbered[codes], [labels[index] for index in survivors], tuple(merged[:5])
