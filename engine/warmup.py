@@ -3,7 +3,10 @@
 import importlib
 
 # Each has a `warm_up()` that calls its kernels on tiny input. The likeliest needed comes first.
-KERNEL_MODULES: tuple[str, ...] = ()
+KERNEL_MODULES: tuple[str, ...] = (
+    "engine.simulation.alias",
+    "engine.simulation.machine",
+)
 
 
 def warm_up() -> None:

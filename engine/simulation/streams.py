@@ -6,12 +6,12 @@ the word and scrambles the sum, so a stream can be moved by any number of draws 
 Kernels in other files inline these helpers. After changing one, clear Numba's cache.
 """
 
-from typing import TypeAlias, TypeVar
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from engine.arrays import Ints
+from engine.arrays import Floats, Ints
 from engine.errors import MarkovError
 from engine.jit import helper
 
@@ -21,12 +21,12 @@ _Words = TypeVar("_Words", np.uint64, Streams)
 INCREMENT = np.uint64(0x9E3779B97F4A7C15)
 
 
-def new_streams(seed: int | None, runs: int) -> Streams:
+def new_streams(seed: int, runs: int, chosen: slice = slice(None)) -> Streams:
     """Run r has the same stream however many runs there are."""
-    if seed is not None and seed < 0:
+    if seed < 0:
         raise MarkovError(f"The seed must be 0 or more, not {seed}.")
     first = np.random.SeedSequence(seed).generate_state(1, np.uint64)
-    return scrambled(first + INCREMENT * np.arange(runs, dtype=np.uint64))
+    return scrambled(first + INCREMENT * np.arange(*chosen.indices(runs), dtype=np.uint64))
 
 
 @helper
@@ -37,10 +37,21 @@ def scrambled(word: _Words) -> _Words:
 
 
 @helper
+def _unit(word: Any) -> Any:
+    return (np.int64(scrambled(word) >> np.uint64(12)) + 0.5) * 2.0**-52
+
+
+@helper
 def uniform(streams: Streams, run: int) -> float:
     """The run's next draw, strictly between 0 and 1."""
     streams[run] += INCREMENT
-    return (np.int64(scrambled(streams[run]) >> np.uint64(12)) + 0.5) * 2.0**-52
+    return float(_unit(streams[run]))
+
+
+def coming(streams: Streams, draws: int) -> Floats:
+    """Each run's next draws, without using them up."""
+    values: Floats = _unit(streams[:, None] + INCREMENT * np.arange(1, draws + 1, dtype=np.uint64))
+    return values
 
 
 def skip(streams: Streams, draws: Ints | int) -> None:
