@@ -24,7 +24,8 @@ class Column:
 
     A value is text, a number, a Fraction (shown as one) or None. A `state` cell has its state's
     colour: that of `indices[row]`, or else of the row. `bar` and `heat` cells run from 0 to the
-    column's largest value and to 1. `decimals` fixes the number of places shown.
+    column's largest value and to 1. `decimals` fixes the number of places shown; otherwise a
+    number has `digits` significant digits.
     """
 
     name: str
@@ -33,6 +34,7 @@ class Column:
     _: KW_ONLY
     tip: str = ""
     decimals: int | None = None
+    digits: int = 4
     indices: Sequence[int] | NDArray[Any] | None = None
 
     def text(self, row: int) -> str:
@@ -41,7 +43,7 @@ class Column:
             return "" if value is None else str(value)
         if self.decimals is not None and abs(value) < 1e12:
             return f"{value:z,.{self.decimals}f}"
-        return number_text(value)
+        return number_text(value, self.digits)
 
 
 @dataclass(frozen=True, eq=False)
