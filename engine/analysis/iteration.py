@@ -7,11 +7,13 @@ the lumps are balanced exactly (iterative aggregation, after Koury, McAllister a
 """
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import TypeAlias
 
 import numpy as np
 
 from engine.analysis import graph
+from engine.analysis.edges import Edges, weights_by_core
 from engine.analysis.elimination import Unsolved
 from engine.analysis.wide import Wide
 from engine.arrays import Floats, Ints, Sparse
@@ -33,7 +35,7 @@ _WORTH_LUMPING = 0.2
 _SMALLEST = 1e-280
 _STRONG_SHARE = 0.01
 _BANDS = 16
-_FEW_LUMPS = 1_500
+_FEW_LUMPS, _MANY_LUMPS = 300, 1_500
 _TANGLED_FROM = 1_500
 
 
@@ -62,6 +64,21 @@ def _sweep(starts: Ints, sources: Ints, chances: Floats, flows: Floats) -> None:
         flows[state, 0], flows[state, 1] = first, second
 
 
+def _run_round(into: Sparse, flows: Floats) -> None:
+    arrays = (*graph.index_arrays(into), into.data, flows)
+    for _ in range(_SWEEPS_PER_ROUND - 1):
+        checkpoint()
+        _sweep(*arrays)
+    # Averaging two sweeps damps the oscillation of a periodic chain.
+    earlier = flows.copy()
+    _sweep(*arrays)
+    flows += earlier
+    for copy in flows.T:
+        copy *= 0.5 ** np.frexp(copy.max())[1]
+    if not flows.min() > _SMALLEST:
+        raise Unsolved
+
+
 def _spread(ratios: Floats) -> float:
     return float(ratios.max() / ratios.min() - 1)
 
@@ -88,10 +105,15 @@ class _Lumps:
             copy *= factors[self.labels]
 
 
-def _slow_parts(into: Sparse, flows: Floats, lumps: _Lumps | None) -> Ints:
-    """Split the lumps into parts that are strongly tied, and where the copies differ alike."""
+def _parts(links: graph.Matrix, connection: str) -> Ints:
     from scipy.sparse.csgraph import connected_components
 
+    labels: Ints = connected_components(graph.as_sparse(links), connection=connection)[1]
+    return labels
+
+
+def _slow_parts(into: Sparse, flows: Floats, lumps: _Lumps | None) -> Ints:
+    """Split the lumps into parts that are strongly tied, and where the copies differ alike."""
     ratios = np.log(flows[:, 0] / flows[:, 1])
     bands = np.floor((ratios - np.median(ratios)) / (np.ptp(ratios) or 1) * _BANDS + 0.5)
     targets, sources, chances = graph.entries(into)
@@ -101,77 +123,79 @@ def _slow_parts(into: Sparse, flows: Floats, lumps: _Lumps | None) -> Ints:
     if lumps:
         tied &= lumps.labels[sources] == lumps.labels[targets]
     ties = graph.from_entries(targets[tied], sources[tied], chances[tied], len(flows))
-    labels: Ints = connected_components(graph.as_sparse(ties), directed=False)[1]
-    return labels
+    return _parts(ties, "weak")
 
 
-def iterated_weights(moves: Sparse, balanced: Balancer) -> Wide:
-    """Stationary weights of an irreducible chain. `balanced` solves the chain of the lumps."""
-    size, totals = moves.shape[0], graph.row_sums(moves)
-    with np.errstate(over="ignore"):
-        into = graph.transposed(graph.rows_scaled(moves, 1 / totals))
-    starts, sources = graph.index_arrays(into)
-    random = np.random.default_rng(0)
-    flows = random.uniform(0.5, 1.5, (size, 2))
-    lumps, lumpings, reviewed = None, 0, np.inf
-    for round_ in range(1, _MOST_ROUNDS + 1):
-        before = flows[:, 0].copy()
-        if lumps:
-            lumps.rebalance(flows, balanced)
-        for sweep in range(_SWEEPS_PER_ROUND):
-            checkpoint()
-            if sweep == _SWEEPS_PER_ROUND - 1:
-                earlier = flows.copy()
-            _sweep(starts, sources, into.data, flows)
-        # Averaging two sweeps damps the oscillation of a periodic chain.
-        flows += earlier
-        for copy in flows.T:
-            copy *= 0.5 ** np.frexp(copy.max())[1]
-        if not flows.min() > _SMALLEST:
+@dataclass(frozen=True)
+class Iteration:
+    """`balanced` solves the chain of the lumps. A `patient` iteration tries harder and longer."""
+
+    balanced: Balancer
+    patient: bool = False
+
+    def weights(self, edges: Edges) -> Wide:
+        """Stationary weights of an irreducible chain."""
+        return weights_by_core(edges, self._swept) if self.patient else self._swept(edges)
+
+    def visits(self, edges: Edges, exits: Wide, given: Wide) -> Wide:
+        """x with x M = given: the long run of a chain that starts afresh on leaving."""
+        size, pattern = edges.size, edges.pattern()
+        ends, starts = np.flatnonzero(exits.positive), np.flatnonzero(given.positive)
+        reached = np.flatnonzero(graph.search(pattern, starts).reached)
+        # SciPy numbers classes against the flow. Sweeping with it crosses them all at once.
+        reached = reached[np.argsort(-_parts(pattern, "strong")[reached], kind="stable")]
+        renewed = (
+            edges
+            + Edges(ends, np.full(len(ends), size), exits[ends], size + 1)
+            + Edges(np.full(len(starts), size), starts, given[starts], size + 1)
+        )
+        weights = self.weights(renewed.among(np.append(reached, size)))
+        visits = Wide.of(np.zeros(size))
+        visits[reached] = weights[:-1] / weights[-1:]
+        return visits
+
+    def totals(self, edges: Edges, exits: Wide, given: Wide) -> Wide:
+        """x with M x = given, as the visits of the chain run backwards."""
+        everywhere = Wide.of(np.ones(edges.size))
+        visits = self.visits(edges, exits, everywhere)
+        flows = edges.values * visits[edges.sources]
+        backwards = Edges(edges.targets, edges.sources, flows, edges.size)
+        return self.visits(backwards, everywhere, given * visits)
+
+    def _swept(self, edges: Edges) -> Wide:
+        totals = edges.values.totals(edges.sources, edges.size)
+        chances = (edges.values / totals[edges.sources]).floats
+        into = graph.as_sparse(
+            graph.from_entries(edges.targets, edges.sources, chances, edges.size)
+        )
+        # An edge that underflows carries too little to matter, unless it is the only way out.
+        if not chances.all() and _parts(into, "strong").any():
             raise Unsolved
-        apart, change = _spread(flows[:, 0] / flows[:, 1]), _spread(flows[:, 0] / before)
-        if apart < _AGREED and change < _SETTLED * (10 if lumps else 1):
-            return Wide.of(flows[:, 0]) / totals
-        if round_ % _ROUNDS_PER_REVIEW:
-            continue
-        distance = np.log1p(max(apart, change))
-        shrunk, reviewed = distance / reviewed, distance
-        if shrunk > _WORTH_LUMPING and lumpings < _MOST_LUMPINGS and apart > _AGREED:
-            lumpings += 1
-            labels = _slow_parts(into, flows, lumps)
-            if 0 < labels.max() < max(min(_FEW_LUMPS, size // 2), size // 20):
-                lumps, reviewed = _Lumps(into, labels), np.inf
-                flows[:, 1] = flows[:, 0] * random.uniform(0.5, 1.5, size)
-        elif shrunk > _SLOW:
-            break
-    raise Unsolved
+        return Wide.of(self._flows(into)) / totals
 
-
-def iterated_visits(moves: Sparse, exits: Floats, given: Wide, balanced: Balancer) -> Wide:
-    """x with x M = given: the long run of a chain that starts afresh from `given` on leaving."""
-    from scipy.sparse import block_array
-    from scipy.sparse.csgraph import connected_components
-
-    starts, exponent = given.scaled()
-    if starts[given.positive].min() < _SMALLEST:
+    def _flows(self, into: Sparse) -> Floats:
+        size, random = into.shape[0], np.random.default_rng(0)
+        most_lumps = max(_MANY_LUMPS, size // 20) if self.patient else _FEW_LUMPS
+        flows = random.uniform(0.5, 1.5, (size, 2))
+        lumps, lumpings, reviewed = None, 0, np.inf
+        for round_ in range(1, _MOST_ROUNDS + 1):
+            before = flows[:, 0].copy()
+            if lumps:
+                lumps.rebalance(flows, self.balanced)
+            _run_round(into, flows)
+            apart, change = _spread(flows[:, 0] / flows[:, 1]), _spread(flows[:, 0] / before)
+            if apart < _AGREED and change < _SETTLED * (10 if lumps else 1):
+                return flows[:, 0]
+            if round_ % _ROUNDS_PER_REVIEW:
+                continue
+            distance = np.log1p(max(apart, change))
+            shrunk, reviewed = distance / reviewed, distance
+            if shrunk > _WORTH_LUMPING and lumpings < _MOST_LUMPINGS and apart > _AGREED:
+                lumpings += 1 if self.patient else _MOST_LUMPINGS // 2
+                labels = _slow_parts(into, flows, lumps)
+                if 0 < labels.max() < min(most_lumps, size // 2):
+                    lumps, reviewed = _Lumps(into, labels), np.inf
+                    flows[:, 1] = flows[:, 0] * random.uniform(0.5, 1.5, size)
+            elif shrunk > (_SLOW if self.patient else _WORTH_LUMPING):
+                break
         raise Unsolved
-    reached = np.flatnonzero(graph.search(moves, np.flatnonzero(starts)).reached)
-    # SciPy numbers classes against the flow. Sweeping with it crosses them all at once.
-    labels = connected_components(moves, connection="strong")[1]
-    reached = reached[np.argsort(-labels[reached], kind="stable")]
-    inner = moves[reached][:, reached]
-    renewed = block_array([[inner, exits[reached, None]], [starts[None, reached], None]])
-    weights = iterated_weights(graph.as_sparse(renewed), balanced)
-    visits = Wide.of(np.zeros(len(exits)))
-    visits[reached] = weights[:-1] / weights[-1:] * Wide.of(1.0, exponent)
-    return visits
-
-
-def iterated_totals(moves: Sparse, visits: Wide, given: Wide, balanced: Balancer) -> Wide:
-    """x with M x = given, as visits of the chain run backwards. `visits` solves x M = 1."""
-    weights, exponent = visits.scaled()
-    backwards = graph.transposed(graph.rows_scaled(moves, weights))
-    exits = Wide.of(np.ones(len(weights)), -exponent).floats
-    if min(backwards.data.min(), exits[0]) < _SMALLEST:
-        raise Unsolved
-    return iterated_visits(backwards, exits, given * weights, balanced)

@@ -2,28 +2,32 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cached_property
 
 import numpy as np
 
-from engine.analysis import graph, iteration
+from engine.analysis import graph
 from engine.analysis.classes import classes
+from engine.analysis.edges import Edges
 from engine.analysis.elimination import Unsolved
 from engine.analysis.elimination.direct import Elimination
+from engine.analysis.iteration import Iteration, is_tangled
 from engine.analysis.trees import reversible_weights
 from engine.analysis.wide import Wide
 from engine.arrays import Bools, Floats, Ints
 from engine.chain import Chain
 from engine.errors import LimitError
 
-_Method = Callable[[], Wide]
 
-
-def _first_to_succeed(moves: graph.Matrix, eliminate: _Method, iterate: _Method) -> Wide:
-    methods = [eliminate] if isinstance(moves, np.ndarray) else [eliminate, iterate]
-    for method in reversed(methods) if iteration.is_tangled(moves) else methods:
+def _first_to_succeed(
+    moves: graph.Matrix, eliminate: Callable[[], Wide], iterate: Callable[[Iteration], Wide]
+) -> Wide:
+    if is_tangled(moves):
         with suppress(Unsolved):
-            return method()
+            return iterate(Iteration(class_weights))
+    with suppress(Unsolved):
+        return eliminate()
+    with suppress(Unsolved):
+        return iterate(Iteration(class_weights, patient=True))
     raise LimitError(
         f"No accurate answer could be found, so none is given. These {moves.shape[0]:,} states are "
         "too interconnected to eliminate, and mix too slowly or differ too much in weight for "
@@ -49,30 +53,21 @@ class Leaving:
 
     def totals(self, gains: Floats | Wide) -> Wide:
         """From each state, the expected sum of `gains` (≥ 0) per step or unit of time."""
-        given = Wide.of(gains)
-        if not given.positive.any():
-            return given
-        return _first_to_succeed(
-            self._moves,
-            lambda: self._elimination.solve(given, left=False),
-            lambda: iteration.iterated_totals(self._moves, self._all_visits, given, class_weights),
-        )
+        return self._solve(Wide.of(gains), left=False)
 
     def visits(self, start: Floats | Wide) -> Wide:
         """From these starting weights, the expected steps or time spent in each state."""
-        given = Wide.of(start)
+        return self._solve(Wide.of(start), left=True)
+
+    def _solve(self, given: Wide, *, left: bool) -> Wide:
         if not given.positive.any():
             return given
+        method = Iteration.visits if left else Iteration.totals
         return _first_to_succeed(
             self._moves,
-            lambda: self._elimination.solve(given, left=True),
-            lambda: iteration.iterated_visits(self._moves, self._exits, given, class_weights),
+            lambda: self._elimination.solve(given, left=left),
+            lambda sweeps: method(sweeps, Edges.of(self._moves), Wide.of(self._exits), given),
         )
-
-    @cached_property
-    def _all_visits(self) -> Wide:
-        everywhere = Wide.of(np.ones(len(self._exits)))
-        return iteration.iterated_visits(self._moves, self._exits, everywhere, class_weights)
 
 
 def eliminated_weights(moves: graph.Matrix, roots: Ints) -> Wide:
@@ -97,7 +92,7 @@ def class_weights(moves: graph.Matrix) -> Wide:
     return _first_to_succeed(
         moves,
         lambda: eliminated_weights(moves, np.zeros(1, dtype=np.int64)),
-        lambda: iteration.iterated_weights(moves, class_weights),
+        lambda sweeps: sweeps.weights(Edges.of(moves)),
     )
 
 

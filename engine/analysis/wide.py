@@ -55,6 +55,10 @@ class Wide:
         divisor = Wide.of(other)
         return Wide.of(self.mantissas / divisor.mantissas, self.exponents - divisor.exponents)
 
+    def joined(self, other: "Wide") -> "Wide":
+        mantissas = np.concatenate([self.mantissas, other.mantissas])
+        return Wide(mantissas, np.concatenate([self.exponents, other.exponents]))
+
     @property
     def floats(self) -> Floats:
         """The nearest floats: 0 below their range and infinity above it."""
