@@ -35,6 +35,10 @@ class Entry:
 
 FAMILIES: dict[str, Entry] = {
     # One line for each keyword. Menus and default tables follow this order.
+    "markov": Entry("markov.orders:MarkovOrder", STATE_SEQUENCES),
+    "reversible": Entry("markov.reversible:Reversible", STATE_SEQUENCES),
+    "chain": Entry("markov.drawn:DrawnChain", STATE_SEQUENCES),
+    "fitted": Entry("markov.drawn:DrawnChain", STATE_SEQUENCES),
     "normal": Entry("distributions.normal:Normal", NUMBERS),
     "lognormal": Entry("distributions.normal:LogNormal", NUMBERS),
     "exponential": Entry("distributions.exponential:Exponential", NUMBERS),
@@ -42,10 +46,17 @@ FAMILIES: dict[str, Entry] = {
     "weibull": Entry("distributions.weibull:Weibull", NUMBERS),
     "student": Entry("distributions.student:Student", NUMBERS),
     "uniform": Entry("distributions.uniform:Uniform", NUMBERS),
+    "mixture": Entry("distributions.mixture:Mixture", NUMBERS),
+    "kde": Entry("distributions.kernel_density:KernelDensity", NUMBERS),
     "poisson": Entry("distributions.poisson:Poisson", COUNTS),
     "geometric": Entry("distributions.negative_binomial:Geometric", COUNTS),
     "negbinomial": Entry("distributions.negative_binomial:NegativeBinomial", COUNTS),
     "binomial": Entry("distributions.binomial:Binomial", COUNTS),
+    "poly": Entry("curves.family:Polynomial", CURVES),
+    "poly-ar1": Entry("curves.family:Polynomial", CURVES),
+    "ridge": Entry("curves.family:Polynomial", CURVES),
+    "linear": Entry("curves.family:Features", CURVES),
+    "linear-ar1": Entry("curves.family:Features", CURVES),
 }
 
 

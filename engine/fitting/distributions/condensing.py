@@ -1,12 +1,32 @@
 """A few weighted points that stand for many values, so that a search need not revisit them all."""
 
+import weakref
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import TypeVar
 
 import numpy as np
 
-from engine.arrays import Floats
+from engine.arrays import Floats, Ints
 
-FINE = 8_000
+_Result = TypeVar("_Result")
+
+_FEW_POINTS, _MOST_POINTS = 400, 8_000
+
+
+def once_per_sample(function: Callable[[Floats], _Result]) -> Callable[[Floats], _Result]:
+    """Keep the result for as long as a read-only array lives: every model is given the same ones."""
+    results: dict[int, _Result] = {}
+
+    def remembering(values: Floats) -> _Result:
+        if values.flags.writeable:
+            return function(values)
+        if id(values) not in results:
+            results[id(values)] = function(values)
+            weakref.finalize(values, results.pop, id(values), None)
+        return results[id(values)]
+
+    return remembering
 
 
 @dataclass(frozen=True, eq=False)
@@ -16,10 +36,11 @@ class Tally:
     points: Floats
     counts: Floats
 
-    @classmethod
-    def of(cls, values: Floats) -> "Tally":
+    @staticmethod
+    @once_per_sample
+    def of(values: Floats) -> "Tally":
         points, counts = np.unique(values, return_counts=True)
-        return cls(points, counts.astype(np.float64))
+        return Tally(points, counts.astype(np.float64))
 
     @property
     def size(self) -> float:
@@ -34,20 +55,27 @@ class Tally:
     def quantiles(self, levels: Floats) -> Floats:
         return self.points[np.searchsorted(np.cumsum(self.counts), levels * self.size)]
 
-    def condensed(self, most: int = FINE) -> "Tally":
-        """At most about `most` points, or itself if it has no more.
+    def condensed(self) -> "Tally":
+        """A few thousand points at most, in bins that are narrow both in rank and in value."""
+        x, length = self.points, len(self.points)
+        if length <= _MOST_POINTS:
+            return self
+        tails = np.geomspace(1, length / 2, _MOST_POINTS // 16).astype(np.int64)
+        by_rank = np.linspace(0, length, _MOST_POINTS // 4, endpoint=False).astype(np.int64)
+        by_value = np.searchsorted(x, np.linspace(x[0], x[-1], _MOST_POINTS // 8, endpoint=False))
+        return self._merged(np.unique(np.concatenate([tails, length - tails, by_rank, by_value])))
 
-        Each narrow bin becomes two points with its count, mean, variance and skewness (Gaussian
-        quadrature), so the sum of a smooth function is right to the fourth power of the width.
+    def binned(self, width: float) -> "Tally":
+        """At most two points in each stretch of this width, or itself if that saves little."""
+        cells = np.floor((self.points - self.points[0]) / width)
+        starts = np.flatnonzero(np.append(True, cells[1:] != cells[:-1]))
+        return self._merged(starts) if len(cells) > max(2 * len(starts), _FEW_POINTS) else self
+
+    def _merged(self, starts: Ints) -> "Tally":
+        """Each bin becomes two points with its count, mean, variance and skewness (Gaussian
+        quadrature), so the sum of a smooth function is right to the fourth power of its width.
         """
         x, length = self.points, len(self.points)
-        if length <= most:
-            return self
-        # Bins are narrow in rank and in value, and hold single values far out in the tails.
-        tails = np.geomspace(1, length / 2, most // 16).astype(np.int64)
-        by_rank = np.linspace(0, length, most // 4, endpoint=False).astype(np.int64)
-        by_value = np.searchsorted(x, np.linspace(x[0], x[-1], most // 8, endpoint=False))
-        starts = np.unique(np.concatenate([tails, length - tails, by_rank, by_value]))
         counts = np.add.reduceat(self.counts, starts)
         mean = np.add.reduceat(self.counts * x, starts) / counts
         lengths = np.diff(starts, append=length)

@@ -4,7 +4,6 @@ import math
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import ClassVar
 
 import numpy as np
@@ -84,11 +83,11 @@ class Parametric(Family):
     def kind_name(self) -> str:
         return self.heading
 
-    @cached_property
+    @property
     def _typed(self) -> dict[str, float]:
         return assignments(self.fixing_text, self.parameters)
 
-    @cached_property
+    @property
     def fixed(self) -> dict[str, float]:
         given = {**self._typed, **self.options}
         return {

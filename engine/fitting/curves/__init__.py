@@ -1,0 +1,1 @@
+"""Linear models with normal noise: how does y depend on x?"""

@@ -1,0 +1,143 @@
+"""The evidence for a curve, and the posteriors of its parameters.
+
+Given ρ the prior is conjugate: Zellner's g-prior on the coefficients, centred on a flat line, and
+a gamma prior on 1/σ². The prior of ρ is uniform, and that one integral is done by quadrature.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import special
+
+from engine.arrays import Floats
+from engine.fitting.curves.least_squares import FURTHEST_Z, Problem, Whitened, highest
+from engine.fitting.distributions.parameters import Domain
+from engine.fitting.distributions.priors import Hyperparameter, noise_prior, noise_prior_text
+from engine.fitting.posteriors import Quantiles, Update, noise_update, student
+from engine.fitting.protocol import Family
+from engine.presentation.numbers import number_text
+
+_NODES, _MIXED = 101, 40
+_PROBITS = np.linspace(-4.5, 4.5, 61)
+
+
+def hyperparameters(y: Floats) -> list[Hyperparameter]:
+    tip = (
+        "As a number of observations. The coefficients have a normal prior around the flat line, "
+        "as sure as this many of the data would make you (Zellner's g is n over this)."
+    )
+    return [
+        Hyperparameter(
+            "prior_mean", "Guess: flat at", y.mean(), "By default, the mean.", Domain.REAL
+        ),
+        Hyperparameter("prior_mean_worth", "Worth of that guess", 1.0, tip),
+        *noise_prior(float(y.std())),
+    ]
+
+
+def prior(family: Family, y: Floats) -> list[float]:
+    return [each.value(family) for each in hyperparameters(y)]
+
+
+@dataclass(frozen=True, eq=False)
+class _Given:
+    """The update for one ρ, in the problem's own units."""
+
+    whitened: Whitened
+    log_evidence: float
+    coefficients: Floats
+    spread: float
+    noise: Quantiles
+
+
+def _given(problem: Problem, whitened: Whitened, prior: Sequence[float]) -> _Given:
+    level, worth, sd, sd_worth = prior
+    n, g, sd = problem.size, problem.size / worth, sd / problem.unit
+    flat = np.zeros(problem.rank)
+    flat[0] = (level - problem.centre) / problem.unit
+    surprise = whitened.triangle[:-1] @ np.append(flat, -1)
+    squares = whitened.squares + float(surprise @ surprise) / (1 + g)
+    log_density, noise = noise_update(sd, sd_worth, n, squares)
+    log_density -= whitened.log_determinant + problem.rank / 2 * math.log1p(g)
+    shrink = g / (1 + g)
+    return _Given(
+        whitened,
+        log_density - n * math.log(problem.unit),
+        flat + shrink * (whitened.coefficients - flat),
+        math.sqrt(shrink * (sd_worth * sd**2 + squares) / (sd_worth + n)),
+        noise,
+    )
+
+
+def _over_correlation(problem: Problem, prior: Sequence[float]) -> tuple[Floats, Floats]:
+    """Nodes in z = atanh ρ that crowd round the peak, and the log of each one's share."""
+
+    def height(z: float) -> float:
+        density = -math.log(2 * math.cosh(z) ** 2)
+        return _given(problem, problem.whitened(z), prior).log_evidence + density
+
+    peak, width = highest(height), 1.5 / math.sqrt(problem.size)
+    ends = np.arcsinh((np.array([-FURTHEST_Z, FURTHEST_Z]) - peak) / width)
+    even = np.linspace(ends[0], ends[1], _NODES)
+    nodes, spacing = peak + width * np.sinh(even), width * np.cosh(even) * (even[1] - even[0])
+    return nodes, np.array([height(z) for z in nodes]) + np.log(spacing)
+
+
+def log_evidence(problem: Problem, prior: Sequence[float]) -> float:
+    if problem.clock is None:
+        return _given(problem, problem.independent, prior).log_evidence
+    return float(special.logsumexp(_over_correlation(problem, prior)[1]))
+
+
+def _mixed(laws: Sequence[Quantiles]) -> Quantiles:
+    """An equal mixture. On the probit scale each CDF is close to a line, so it interpolates well."""
+    if len(laws) == 1:
+        return laws[0]
+    tables = np.array([law(special.ndtr(_PROBITS)) for law in laws])
+    x = np.quantile(tables, np.linspace(0, 1, 150))
+    cdf = np.mean([special.ndtr(np.interp(x, table, _PROBITS)) for table in tables], axis=0)
+    return _smoothly(cdf, x)
+
+
+def _smoothly(cdf: Floats, x: Floats) -> Quantiles:
+    from scipy.interpolate import PchipInterpolator
+
+    probits, first = np.unique(special.ndtri(np.clip(cdf, 1e-9, 1 - 1e-9)), return_index=True)
+    curve = PchipInterpolator(probits, x[first])
+    return lambda levels: curve(np.clip(special.ndtri(levels), probits[0], probits[-1]))
+
+
+def update(problem: Problem, prior: Sequence[float]) -> Update:
+    level, worth, sd, sd_worth = prior
+    text = (
+        f"the coefficients are normal around the flat line at {number_text(level)} (Zellner's "
+        f"g-prior with g = {number_text(problem.size / worth)}), and {noise_prior_text(sd, sd_worth)}"
+    )
+    marginals: dict[str, Quantiles] = {}
+    cases = [problem.independent]
+    if clock := problem.clock:
+        nodes, shares = _over_correlation(problem, prior)
+        shares = special.softmax(shares)
+        z = _smoothly(np.cumsum(shares) - shares / 2, nodes)
+        cases = [problem.whitened(each) for each in z((np.arange(_MIXED) + 0.5) / _MIXED)]
+        marginals["ρ"] = lambda levels: np.array([clock.correlation(each) for each in z(levels)])
+        text += ", with ρ uniform"
+    given = [_given(problem, case, prior) for case in cases]
+    noise = _mixed([each.noise for each in given])
+    coefficients = {}
+    for index in np.flatnonzero(~problem.unidentifiable):
+        turn, offset = problem.to_features[index], 0 if index else problem.centre
+        coefficients[problem.design.features[index].name] = _mixed(
+            [
+                student(
+                    offset + turn @ each.coefficients,
+                    each.spread * float(np.linalg.norm(turn @ each.whitened.root)),
+                    sd_worth + problem.size,
+                )
+                for each in given
+            ]
+        )
+    marginals = {**coefficients, "σ": lambda levels: problem.unit * noise(levels), **marginals}
+    return Update(text, log_evidence(problem, prior), marginals)

@@ -1,0 +1,140 @@
+"""A fitted curve as a row of the comparison, and its description."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from engine.arrays import Bools, Floats
+from engine.data.dataset import Dataset, Sample
+from engine.errors import MarkovError
+from engine.fitting.curves import evidence
+from engine.fitting.curves.curve import Curve
+from engine.fitting.curves.least_squares import Problem, problem_for
+from engine.fitting.curves.plots import fit_figure, residual_figure
+from engine.fitting.curves.readings import readings, trend
+from engine.fitting.distributions.normal import LOG_ROOT_TWO_PI
+from engine.fitting.posteriors import update_blocks
+from engine.fitting.protocol import Family, Fit
+from engine.presentation.blocks import Block, Column, Fold, Table, Text
+from engine.presentation.numbers import listed, number_text
+
+# Half the 95% point of chi-squared with one degree of freedom.
+_CLEAR_GAIN = 1.92
+
+
+def needed_correlation(features: str, sample: Sample) -> Problem | None:
+    """The same curve with AR(1) noise, if x is time and the data support that noise."""
+    if not sample.data.x_is_time:
+        return None
+    try:
+        problem = problem_for(features, sample, timed=True)
+    except MarkovError:
+        return None
+    gain = problem.best.log_likelihood - problem.independent.log_likelihood
+    return problem if gain > _CLEAR_GAIN else None
+
+
+def dependence_note(problem: Problem) -> str:
+    features = problem.design.features
+    names = [features[index].name for index in np.flatnonzero(problem.unidentifiable)]
+    if not names:
+        return ""
+    cause = (
+        f"{names[0]} is 0 in every row, so its coefficient is"
+        if len(names) == 1
+        else f"{listed(names, 10)} are linearly dependent, so their coefficients are"
+    )
+    return (
+        f"The feature{'s' * (len(names) > 1)} {cause} not identifiable. The curve is unaffected, "
+        f"and {problem.rank} of its {len(features)} coefficients count as parameters."
+    )
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class CurveFit(Fit):
+    curve: Curve
+    features: str
+    family: Family
+
+    def log_likelihoods(self, sample: Sample) -> Floats:
+        mean, sd = self.curve.forecast(sample)
+        with np.errstate(over="ignore"):
+            return np.asarray(
+                -0.5 * ((sample.values - mean) / sd) ** 2 - np.log(sd) - LOG_ROOT_TWO_PI
+            )
+
+    def predictions(self, sample: Sample) -> Floats:
+        return self.curve.forecast(sample)[0]
+
+    def simulate(self, like: Dataset, rng: np.random.Generator) -> Dataset:
+        return like.with_values(self.curve.draw(like, rng))
+
+    def supported(self, sample: Sample) -> Curve:
+        """The curve that intervals and claims must rest on: this one, unless it needs AR(1)."""
+        if self.curve.problem.clock or self.curve.penalty:
+            return self.curve
+        problem = needed_correlation(self.features, sample)
+        return Curve.of(problem) if problem else self.curve
+
+    def finding(self, sample: Sample) -> str:
+        return trend(self.supported(sample), sample.data) if sample.data.x_is_time else ""
+
+    def blocks(self, sample: Sample, held_out: Bools) -> list[Block]:
+        curve, supported, data = self.curve, self.supported(sample), sample.data
+        sentences = [trend(supported, data), *readings(supported, data), self._noise(data)]
+        answer, *rest = filter(None, sentences)
+        found: list[Block] = [Text(answer, "answer"), fit_figure(curve, sample, held_out)]
+        if supported is not curve:
+            warning = (
+                f"Neighbouring residuals are correlated (ρ = {number_text(supported.correlation, 2)}), "
+                "so independent noise would overstate the evidence. The intervals and p-values here "
+                "are those of the same curve with AR(1) noise."
+            )
+            found.append(Text(warning, "warning"))
+        found += [
+            *map(Text, rest),
+            self._table(supported),
+            residual_figure(curve, sample, held_out),
+        ]
+        if not curve.penalty:
+            prior = evidence.prior(self.family, sample.values)
+            posteriors = update_blocks(evidence.update(supported.problem, prior))
+            found.append(Fold("Prior and parameter posteriors", posteriors))
+        return found
+
+    def _noise(self, data: Dataset) -> str:
+        curve, clock = self.curve, self.curve.problem.clock
+        text = (
+            f"{data.label} scatters about the curve with standard deviation {number_text(curve.sd)}"
+        )
+        if curve.penalty:
+            text = f"With a ridge of λ = {number_text(curve.penalty)}, {text}"
+        if clock is None:
+            return f"{text}."
+        apart = (
+            f"{number_text(clock.step, 3)} apart in {data.x}" if clock.step else "in adjacent rows"
+        )
+        return (
+            f"{text}, and errors {apart} have correlation ρ = {number_text(curve.correlation, 3)}."
+        )
+
+    def _table(self, supported: Curve) -> Table:
+        def column(name: str, values: Floats, tip: str = "", digits: int = 4) -> Column:
+            cells = [None if math.isnan(value) else float(value) for value in values]
+            return Column(name, cells, tip=tip, digits=digits)
+
+        names = [feature.name for feature in self.curve.problem.design.features]
+        columns = [Column("Feature", names), column("Coefficient", self.curve.estimates, digits=5)]
+        if supported is not self.curve:
+            tip = "The coefficient when the same curve is fitted with AR(1) noise."
+            columns.append(column("With AR(1)", supported.estimates, tip))
+        if not supported.penalty:
+            reach, tip = supported.reach * supported.errors, "A 95% confidence interval."
+            chance = "The chance of a coefficient this far from 0 if the feature had no effect."
+            columns += [
+                column("95% from", supported.estimates - reach, tip),
+                column("to", supported.estimates + reach, tip),
+                column("p", supported.p_values, chance, 2),
+            ]
+        return Table("Coefficients", columns)

@@ -1,0 +1,136 @@
+"""Coefficients in plain words: a trend, a season, a slope, a difference between categories."""
+
+import calendar
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from engine.data.dataset import Dataset
+from engine.expressions import Name, Node, Operation, evaluate_array, names
+from engine.fitting.curves.curve import Curve
+from engine.presentation.numbers import number_text
+
+SIGNIFICANT = 0.05
+_MOST_READINGS = 8
+
+
+def p_text(p: float) -> str:
+    return f"p = {number_text(p, 2)}" if p > 1e-15 else "p < 1e-15"
+
+
+def _interval(curve: Curve, estimate: float, error: float) -> str:
+    low, high = (number_text(estimate + side * curve.reach * error, 3) for side in (-1, 1))
+    return f"95% interval {low} to {high}"
+
+
+def _powers_of(curve: Curve, column: str) -> list[int]:
+    """The features that are powers of this column, or none if it also enters an interaction."""
+    found = []
+    for index, feature in enumerate(curve.problem.design.features):
+        if any(base.node == Name(column) for base, _ in feature.powers):
+            if not feature.lone or curve.problem.unidentifiable[index]:
+                return []
+            found.append(index)
+    return found
+
+
+def _is_slope(curve: Curve, indices: list[int]) -> bool:
+    lone = curve.problem.design.features[indices[0]].lone if len(indices) == 1 else None
+    return lone is not None and lone[1] == 1
+
+
+def trend(curve: Curve, data: Dataset) -> str:
+    """Whether y moves with x, judged under the curve's own noise. Empty if it has no such term."""
+    indices = _powers_of(curve, data.x)
+    if not indices or curve.penalty or curve.problem.is_exact:
+        return ""
+    p, noun = curve.joint_p_value(indices), "trend" if data.x_is_time else "slope"
+    noise = "Allowing for AR(1) noise, " if curve.problem.clock else ""
+    if _is_slope(curve, indices):
+        slope, error = curve.estimates[indices[0]], curve.errors[indices[0]]
+        unit = data.time_unit or f"unit of {data.x}"
+        size = f"{number_text(slope)} per {unit} ({_interval(curve, slope, error)}, {p_text(p)})"
+        claim = (
+            f"{data.label} {'rises' if slope > 0 else 'falls'} with {data.x}: the {noun} is {size}"
+        )
+        claim = claim if p < SIGNIFICANT else f"there is no clear {noun}: {size}"
+    else:
+        verb = "changes" if p < SIGNIFICANT else "does not clearly change"
+        claim = f"{data.label} {verb} with {data.x}, along this polynomial ({p_text(p)})"
+    return f"{noise}{claim.replace('there', 'There', not noise)}."
+
+
+def readings(curve: Curve, data: Dataset) -> list[str]:
+    found = [*_seasons(curve, data), *_effects(curve, data)]
+    return found[:_MOST_READINGS]
+
+
+def _frequency(angle: Node) -> tuple[str, float, float] | None:
+    """The column, a and b, if the angle is a × column + b."""
+    if len(names(angle)) != 1:
+        return None
+    (column,) = names(angle)
+    at = np.array([0.0, 1.0, 2.5, 1000.0])
+    angles = evaluate_array(angle, {column: at})
+    if not np.isfinite(angles).all():
+        return None
+    rate = (angles[-1] - angles[0]) / at[-1]
+    linear = rate and np.allclose(angles - angles[0], rate * at, rtol=1e-6, atol=0)
+    return (column, float(rate), float(angles[0])) if linear else None
+
+
+def _seasons(curve: Curve, data: Dataset) -> Iterator[str]:
+    waves: dict[Node, dict[str, int]] = {}
+    for index, feature in enumerate(curve.problem.design.features):
+        node = feature.lone[0].node if feature.lone and feature.lone[1] == 1 else None
+        if isinstance(node, Operation) and node.name in ("sin", "cos"):
+            waves.setdefault(node.arguments[0], {})[node.name] = index
+    for angle, pair in waves.items():
+        if len(pair) < 2 or not (frequency := _frequency(angle)):
+            continue
+        column, rate, start = frequency
+        at = [pair["sin"], pair["cos"]]
+        amplitude, phase = math.hypot(*curve.estimates[at]), math.atan2(*curve.estimates[at])
+        if not amplitude > 0:
+            continue
+        weights = np.zeros(len(curve.estimates))
+        weights[at] = curve.estimates[at] / amplitude
+        interval = (
+            "" if curve.penalty else f" ({_interval(curve, amplitude, curve.error(weights))})"
+        )
+        period = 2 * math.pi / abs(rate)
+        peak = (phase - start) / rate % period
+        when = f"{number_text(peak, 3)} into each cycle"
+        if column == data.x and data.time_unit == "year" and math.isclose(period, 1):
+            when += f", in {calendar.month_name[int(peak * 12) % 12 + 1]}"
+        yield (
+            f"The cycle of period {number_text(period)} in {column} has amplitude "
+            f"{number_text(amplitude)}{interval} and phase {number_text(phase, 3)} radians: it "
+            f"peaks {when}."
+        )
+
+
+def _effects(curve: Curve, data: Dataset) -> Iterator[str]:
+    features, estimates, errors = curve.problem.design.features, curve.estimates, curve.errors
+    others = (
+        ", other things being equal" if len({frozenset(f.columns) for f in features}) > 2 else ""
+    )
+    interacting = {name for f in features if len(f.columns) > 1 for name in f.columns}
+    for index, feature in enumerate(features):
+        if np.isnan(estimates[index]) or len(feature.columns) != 1 or feature.columns & interacting:
+            continue
+        (column,) = feature.columns
+        interval = (
+            "" if curve.penalty else f" ({_interval(curve, estimates[index], errors[index])})"
+        )
+        size = (
+            f"{number_text(abs(estimates[index]))} {'higher' if estimates[index] > 0 else 'lower'}"
+        )
+        if feature.levels:
+            where = f"Where {feature.name}, {data.label} is {size} than in the first category"
+            yield f"{where}{others}{interval}."
+        elif (
+            column != data.x and _powers_of(curve, column) == [index] and _is_slope(curve, [index])
+        ):
+            yield f"For each unit more of {column}, {data.label} is {size}{others}{interval}."
