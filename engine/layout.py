@@ -63,6 +63,16 @@ def free_spot(model: Model, near: Point) -> Point:
     return spot.real + spacing, spot.imag
 
 
+def clear_offset(model: Model, spots: list[complex], offset: complex) -> complex:
+    """`offset` if these spots are free once moved by it, or else one that puts them below all."""
+    taken = np.array([complex(*point) for point in model.layout.positions.values()])
+    spacing = _spacing(model)
+    if np.abs(taken[:, None] - spots - offset).min(initial=spacing) >= spacing / 2:
+        return offset
+    below = float(taken.imag.max()) + spacing - min(spot.imag for spot in spots)
+    return complex(offset.real, GRID * round(below / GRID))
+
+
 def _spacing(model: Model) -> float:
     """The distance between neighbours that leaves room for an edge and its label."""
     nodes = Nodes.around(model.ids, model.names, np.zeros(0, dtype=complex), estimated_width)

@@ -12,7 +12,7 @@ from engine.diagram.placement import with_labels_placed, worth_labelling
 from engine.diagram.routing import UP, natural_bends, routed
 from engine.diagram.shapes import Diagram, Nodes
 from engine.diagram.wording import Measure, edge_labels, estimated_width
-from engine.model import Model
+from engine.model import Edge, Model
 
 _DENSE_EDGES_PER_STATE = 3
 
@@ -101,3 +101,9 @@ def moved(diagram: Diagram, states: Ints, offset: complex) -> Diagram:
     centres = diagram.nodes.centres.copy()
     centres[states] += offset
     return replace(diagram, nodes=replace(diagram.nodes, centres=centres))
+
+
+def bent(diagram: Diagram, edge: Edge, bend: float) -> Diagram:
+    chosen = np.arange(len(diagram.edges)) == diagram.index[edge]
+    bends = np.where(chosen, bend, diagram.bends)
+    return replace(diagram, bends=bends, bent_by_hand=diagram.bent_by_hand | chosen)

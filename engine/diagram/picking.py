@@ -76,7 +76,7 @@ def state_towards(nodes: Nodes, state: int, direction: complex) -> int:
 def snapped(
     nodes: Nodes, point: complex, moving: Collection[int], reach: float
 ) -> tuple[complex, list[complex]]:
-    """Line a point up with other states, or else the grid. Also gives the states it lines up with."""
+    """Line a point up with other states, or else the grid. Also gives those states' centres."""
     others = np.delete(nodes.centres, [nodes.index[state] for state in moving])
     others = others[np.argsort(np.abs(others - point))[:40]]
     guides, coordinates = [], []

@@ -111,7 +111,7 @@ class Diagram:
         """Each edge from rim to rim, as four control points."""
         nodes, loops = self.nodes, self.loops
         whole = curves.arcs(nodes.centres[self.sources], nodes.centres[self.targets], self.bends)
-        whole[loops] = _loops(nodes, self.sources[loops], self.bends[loops])
+        whole[loops] = loop_curves(nodes, self.sources[loops], self.bends[loops])
         # Both ends are trimmed in one pass. A loop returns to its state, so only half is searched.
         both = np.concatenate([whole, whole[:, ::-1]])
         owners = np.concatenate([self.sources, self.targets])
@@ -169,7 +169,7 @@ _EDGE_ARRAYS = (
 )
 
 
-def _loops(nodes: Nodes, states: Ints, degrees: Floats) -> Points:
+def loop_curves(nodes: Nodes, states: Ints, degrees: Floats) -> Points:
     outwards = np.exp(1j * np.radians(degrees))
     feet = nodes.rim_points(states, outwards, beyond=-4)
     shape = np.array([-9j, 51 - 42j, 51 + 42j, 9j])

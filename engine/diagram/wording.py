@@ -8,7 +8,7 @@ from typing import TypeAlias
 from engine.building import Built
 from engine.chain import Kind
 from engine.edits.formulas import has_parameters, rest_formula, rows_of
-from engine.model import REST, Model, is_rest
+from engine.model import REST, Edge, Model, is_rest
 from engine.presentation.numbers import number_text
 
 # The width of a text in a font of size 1.
@@ -105,3 +105,15 @@ def _typeset(formula: str) -> str:
     text = " ".join(formula.split()).removeprefix("=").replace("**", "^")
     text = text.replace("-", "−").replace("*", "·") or "?"
     return text if len(text) <= _LONGEST_FORMULA else text[: _LONGEST_FORMULA - 1] + "…"
+
+
+def description(model: Model, built: Built, item: int | Edge) -> str:
+    """A state or an edge in full, with its problem if it has one."""
+    if not isinstance(item, tuple):
+        faults = [each.message(model) for each in built.problems if each.state == item]
+        return "\n".join([model.name_of(item), *faults[:3]])
+    text = f"{model.name_of(item[0])} → {model.name_of(item[1])}: {model.edges[item]}"
+    if item not in built.values:
+        return "\n".join([text, *(each.cause for each in built.problems if each.edge == item)])
+    value = number_text(built.values[item], 8)
+    return text if value == model.edges[item] else f"{text} = {value}"

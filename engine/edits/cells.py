@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections.abc import Mapping, Sequence
 
 from engine import limits
@@ -11,10 +12,13 @@ from engine.edits.formulas import constant_value
 from engine.edits.states import add_states
 from engine.errors import FormulaError, MarkovError
 from engine.layout import row_beside
-from engine.model import Edge, Model
+from engine.model import Edge, Model, is_rest
 from engine.presentation.escaping import from_spreadsheet_text
 
 Block = Sequence[Sequence[str]]
+_LONGEST_BLOCK = 500_000
+# Brackets, or numbers side by side as in NumPy, MATLAB or CSV. A lone 0,5 is a decimal comma.
+_MATRIX_TEXT = re.compile(r"[\[;]|\d,? +[\d.]|,.*,|\.\d+,|^,")
 
 
 def set_cells(model: Model, cells: Mapping[Edge, str]) -> Model:
@@ -51,6 +55,23 @@ def labels_of(block: Block) -> tuple[Sequence[str], Sequence[str]] | None:
         return None
     # A symmetric block of numbers looks the same, but has a number in its corner.
     return None if constant_value(block[0][0]) is not None else (rows, columns)
+
+
+def is_block_for(model: Model, text: str) -> bool:
+    """Whether text is cells for this chain's matrix, and not a chain of its own to be read."""
+    if len(text) > _LONGEST_BLOCK or not text.strip():
+        return False
+    if "\t" not in text and _MATRIX_TEXT.search(text):
+        return False
+    block = split_block(text)
+    if labels := labels_of(block):
+        return set(labels[0]) <= set(model.names)
+    # A header row is all words, where a row of formulas would hold a number or a known name.
+    words = [cell for cell in block[0] if cell]
+    is_header = len(words) > 1 and all(
+        cell.isidentifier() and not is_rest(cell) and cell not in model.values for cell in words
+    )
+    return not (is_header and len(block) > 1)
 
 
 def paste_block(model: Model, block: Block, row: int, column: int) -> Model:

@@ -3,11 +3,13 @@
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
+from engine.building import Built
 from engine.edits.edges import set_formulas
 from engine.edits.formulas import divided, has_parameters, operand, rows_of
 from engine.edits.rows import Row
 from engine.model import REST, Edge, Model, is_rest
 from engine.presentation.numbers import number_text
+from engine.rounding import FLOAT_NOISE
 
 
 @dataclass(frozen=True)
@@ -56,3 +58,16 @@ def _rescaled(state: int, row: Row) -> dict[Edge, str]:
     # Dividing by the sum of the formulas keeps the row valid wherever the sliders go.
     total = "+".join(operand(text, ("*", "/")) for text in weights.values())
     return {(state, y): f"{operand(text, ('*',))}/({total})" for y, text in weights.items()}
+
+
+def transposed_fix(model: Model, built: Built) -> Fix | None:
+    """For a matrix that was entered with its columns, not its rows, summing to 1."""
+    columns = dict.fromkeys(model.ids, 0.0)
+    for (_, target), value in built.values.items():
+        columns[target] += float(value)
+    if any(abs(total - 1) > FLOAT_NOISE for total in columns.values()):
+        return None
+    if any(map(is_rest, model.edges.values())):
+        return None
+    reversed_edges = {(target, source): text for (source, target), text in model.edges.items()}
+    return Fix("Transpose: the columns sum to 1", dict.fromkeys(model.edges, "") | reversed_edges)

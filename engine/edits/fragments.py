@@ -8,6 +8,7 @@ from engine.edits.consistency import with_graph
 from engine.edits.kinds import with_kind
 from engine.edits.removal import remove
 from engine.edits.states import next_id
+from engine.layout import clear_offset
 from engine.model import Edge, Layout, Model, Reward, Setup, State
 
 
@@ -17,8 +18,11 @@ def fragment(model: Model, states: Collection[int]) -> Model:
     return replace(part, setup=Setup(), title="", description="", source=None)
 
 
-def paste(model: Model, part: Model, centre: complex) -> Model:
-    """Add a laid-out fragment around `centre`. Its states go last, renamed where they clash."""
+def paste(model: Model, part: Model, centre: complex | None = None) -> Model:
+    """Add a laid-out fragment around `centre`, or as near as there is room, by default below.
+
+    Its states go last, renamed where they clash.
+    """
     part, _ = with_kind(part, model.kind)
     ids = dict(zip(part.ids, count(next_id(model))))
 
@@ -36,7 +40,8 @@ def paste(model: Model, part: Model, centre: complex) -> Model:
         taken.add(name)
         states.append(State(ids[state.id], name))
     spots = {ids[state]: complex(*point) for state, point in part.layout.positions.items()}
-    offset = centre - sum(spots.values()) / max(len(spots), 1)
+    offset = 0j if centre is None else centre - sum(spots.values()) / max(len(spots), 1)
+    offset = clear_offset(model, list(spots.values()), offset)
     positions = {state: ((z + offset).real, (z + offset).imag) for state, z in spots.items()}
     bends = {renumbered(edge): bend for edge, bend in part.layout.bends.items()}
     rewards = {reward.name: reward for reward in model.rewards}

@@ -1,0 +1,1 @@
+"""The editor: the diagram, the matrix and the sliders."""
