@@ -6,16 +6,17 @@ All models are given the first m values of each sequence, where m is the most th
 import math
 from collections import deque
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 
 import numpy as np
 
 from engine.arrays import Bools, Floats, Ints
 from engine.data.dataset import Dataset, Sample, ValueKind
+from engine.data.setup import Choice
 from engine.errors import MarkovError
 from engine.fitting.holdout import Split, splits
-from engine.fitting.plan import Candidate, Plan
+from engine.fitting.plan import Plan
 from engine.fitting.protocol import Family
 from engine.fitting.scoring import FIT_ERRORS, Score, reason, score
 from engine.model import Model
@@ -30,7 +31,7 @@ _MANY_LABELS = 200
 class Row:
     """A row with neither a score nor a failure is still waiting for its turn."""
 
-    candidate: Candidate
+    candidate: Choice
     family: Family | None = None
     score: Score | None = None
     failure: str = ""
@@ -207,7 +208,7 @@ class Comparison:
         return max(weighed, key=lambda row: self.probability(row) or 0.0, default=None)
 
     @property
-    def choice(self) -> Row | None:
+    def favourite(self) -> Row | None:
         """The model to show and to save: the recommended one, failing that the most probable."""
         return self.recommended or self.most_probable
 
@@ -263,7 +264,7 @@ def _require_something_to_learn(data: Dataset) -> None:
         )
 
 
-def _prepared(candidate: Candidate, plan: Plan, data: Dataset, editor: Model | None) -> Row:
+def _prepared(candidate: Choice, plan: Plan, data: Dataset, editor: Model | None) -> Row:
     try:
         family = plan.family(candidate, data, editor)
     except FIT_ERRORS as error:
@@ -276,8 +277,12 @@ def _prepared(candidate: Candidate, plan: Plan, data: Dataset, editor: Model | N
     return Row(candidate, family)
 
 
+def _identity(family: Family) -> list[object]:
+    return [getattr(family, each.name) for each in fields(family)]
+
+
 def _reused(row: Row, earlier: Sequence[Row]) -> Row:
     for old in earlier:
-        if row.family and old.family and vars(old.family) == vars(row.family):
+        if row.family and old.family and _identity(old.family) == _identity(row.family):
             return replace(row, score=old.score, failure=row.failure or old.failure)
     return row

@@ -2,62 +2,95 @@
 
 import math
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, fields, replace
 
 from engine.data.dataset import Dataset, ValueKind
+from engine.data.recipe import Recipe
+from engine.data.setup import Choice, DataSetup
 from engine.errors import MarkovError
 from engine.fitting import registry
 from engine.fitting.holdout import Holdout
-from engine.fitting.protocol import Family, Value
+from engine.fitting.protocol import Family, Setting, Value
 from engine.model import Model
 
 
 @dataclass(frozen=True)
-class Candidate:
-    """A row of the table. Priors are weights, which need not sum to 1."""
-
-    name: str
-    options: Mapping[str, Value] = field(default_factory=dict)
-    prior: float = 1.0
-
-    def __post_init__(self) -> None:
-        if not 0 <= self.prior < math.inf:
-            raise MarkovError(f"The prior of “{self.name}” must be 0 or more, not {self.prior:g}.")
-
-
-@dataclass(frozen=True)
 class Plan:
-    """With no `candidates`, the data choose them. `shared` holds the settings of all rows."""
+    """With no `candidates`, the data choose them. `shared` holds the settings of all rows.
 
-    candidates: tuple[Candidate, ...] | None = None
+    The candidates' priors are weights, which need not sum to 1.
+    """
+
+    candidates: tuple[Choice, ...] = ()
     shared: Mapping[str, Value] = field(default_factory=dict)
     holdout: Holdout = field(default_factory=Holdout)
 
+    def __post_init__(self) -> None:
+        for each in self.candidates:
+            if not 0 <= each.prior < math.inf:
+                raise MarkovError(f"The prior of {each.name} must be 0 or more, not {each.prior}.")
+
     @classmethod
     def of(cls, names: Iterable[str]) -> "Plan":
-        return cls(tuple(map(Candidate, names)))
+        return cls(tuple(map(Choice, names)))
 
-    def candidates_for(self, data: Dataset, editor: Model | None) -> tuple[Candidate, ...]:
-        if self.candidates is not None:
+    @classmethod
+    def from_setup(cls, setup: DataSetup) -> "Plan":
+        shared, holdout = dict(setup.settings), Holdout()
+        for each in fields(Holdout):
+            value = shared.pop(each.name, each.default)
+            if not isinstance(value, int | float) or (each.type is int and value % 1):
+                kind = "a whole number" if each.type is int else "a number"
+                raise MarkovError(f"The setting “{each.name}” must be {kind}, not “{value}”.")
+            holdout = replace(holdout, **{each.name: int(value) if each.type is int else value})  # type: ignore[arg-type]
+        return cls(setup.models, shared, holdout)
+
+    def setup(self, recipe: Recipe) -> DataSetup:
+        return DataSetup(recipe, self.candidates, {**self.shared, **asdict(self.holdout)})
+
+    def candidates_for(self, data: Dataset, editor: Model | None) -> tuple[Choice, ...]:
+        if self.candidates:
             return self.candidates
         offers = registry.offers(data, editor)
-        return tuple(Candidate(offer.name, offer.options) for offer in offers if offer.default)
+        return tuple(Choice(offer.name, offer.options) for offer in offers if offer.default)
 
-    def family(self, candidate: Candidate, data: Dataset, editor: Model | None) -> Family:
+    def family(self, candidate: Choice, data: Dataset, editor: Model | None) -> Family:
         """The candidate's family with its settings, or a MarkovError if it can't take the data."""
-        uses = registry.entry(candidate.name).uses
-        if (data.question, data.kind) not in uses:
-            kinds = list(dict.fromkeys(kind for _, kind in uses))
-            if data.kind in kinds:
-                raise MarkovError("It answers a different question about the data.")
-            mixes = (data.kind is ValueKind.NUMBERS) != (ValueKind.NUMBERS in kinds)
-            why = " Densities and probabilities cannot be compared." if mixes else ""
-            raise MarkovError(f"It models {' or '.join(kinds)}, and these are {data.kind}.{why}")
+        _require_use(candidate.name, data)
         family = registry.create(candidate.name, candidate.options, editor)
         if data.weights is not None and not family.takes_weights:
             raise MarkovError("It needs the sequences themselves, and these data are counted.")
-        family = replace(family, options={**self.shared, **family.options}).for_data(data)
-        # A row keeps only the shared settings that it has, so that the others never refit it.
-        foreign = self.shared.keys() - {setting.key for setting in family.settings(data)}
-        kept = {key: value for key, value in family.options.items() if key not in foreign}
-        return replace(family, options={**kept, **candidate.options})
+        family = family.for_data(data)
+        if not (self.shared or family.options):
+            return family
+        # A row takes only the shared settings that it has, so that the others never refit it.
+        settings = family.settings(data)
+        shared = {each.key for each in settings if each.shared} & self.shared.keys()
+        options = {**family.options, **{key: self.shared[key] for key in shared}}
+        for each in settings:
+            _require_type(each, options.get(each.key))
+        return replace(family, options=options)
+
+
+def suits(name: str, data: Dataset) -> bool:
+    known = registry.FAMILIES.get(name.partition(":")[0])
+    return known is not None and (data.question, data.kind) in known.uses
+
+
+def _require_use(name: str, data: Dataset) -> None:
+    kinds = list(dict.fromkeys(kind for _, kind in registry.entry(name).uses))
+    if data.kind not in kinds:
+        mixes = (data.kind is ValueKind.NUMBERS) != (ValueKind.NUMBERS in kinds)
+        why = " Densities and probabilities cannot be compared." if mixes else ""
+        raise MarkovError(f"It models {' or '.join(kinds)}, and these are {data.kind}.{why}")
+    if not suits(name, data):
+        raise MarkovError("It answers a different question about the data.")
+
+
+def _require_type(setting: Setting, value: Value) -> None:
+    if value is None:
+        return
+    if setting.control in ("number", "strength") and not isinstance(value, int | float):
+        raise MarkovError(f"{setting.label} must be a number, not “{value}”.")
+    if setting.control == "choice" and value not in setting.choices:
+        raise MarkovError(f"{setting.label} must be one of: {'; '.join(setting.choices)}.")

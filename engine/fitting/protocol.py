@@ -8,17 +8,16 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
 from enum import Enum, auto
-from typing import Any, ClassVar, Literal, Self, TypeAlias
+from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 
 from engine.arrays import Bools, Floats
 from engine.data.dataset import Dataset, Sample
+from engine.data.setup import Value as Value
 from engine.errors import MarkovError
 from engine.model import Model
 from engine.presentation.blocks import Block
-
-Value: TypeAlias = float | str | bool | None
 
 
 @dataclass(frozen=True)
@@ -105,6 +104,10 @@ class Fit(ABC):
         value, states = sample.values[index], sample.data.states
         return f"“{states[value]}”" if states else f"the value {value:g}"
 
+    def finding(self, sample: Sample) -> str:
+        """A sentence for the verdict, if this is the recommended fit."""
+        return ""
+
     def predictions(self, sample: Sample) -> Floats | None:
         """The predicted value of each row, if the table should show a mean squared error."""
         return None
@@ -159,6 +162,10 @@ class Family(ABC):
 
     def settings(self, data: Dataset) -> Sequence[Setting]:
         return ()
+
+    def preview(self, data: Dataset) -> list[Block]:
+        """What can still be shown when the fit has failed."""
+        return []
 
     def nests(self, smaller: "Family", sample: Sample) -> Nesting | None:
         """Whether `smaller` is a special case of this model."""

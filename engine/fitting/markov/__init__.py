@@ -1,0 +1,1 @@
+"""Finite chains as models of sequences: orders, the reversible chain and drawn chains."""

@@ -1,0 +1,271 @@
+"""The comparison as a table, plots and JSON."""
+
+import math
+from collections.abc import Callable
+from enum import StrEnum
+
+import numpy as np
+
+from engine.fitting.comparison import Comparison, Row, complexity
+from engine.fitting.scoring import Score
+from engine.fitting.verdict import method, posterior_sentence, score_noun, verdict
+from engine.presentation.blocks import Block, Column, Table, Text
+from engine.presentation.figures import Axis, Bars, Figure, Guide, Line, Mark, Points
+
+RECOMMENDED, MOST_PROBABLE, CAUTION = "★", "◆", "⚠"
+LEGEND = f"{RECOMMENDED} recommended   {MOST_PROBABLE} most probable"
+_LARGEST_EXPONENT = 709
+
+
+class Scale(StrEnum):
+    """Ways to show the holdout score."""
+
+    TOTAL = "Log-likelihood"
+    DIFFERENCE = "Difference from the best"
+    BITS = "Bits per observation"
+    PERPLEXITY = "Perplexity"
+
+
+_HEADINGS = {
+    Scale.TOTAL: (
+        "Holdout",
+        "The log-likelihood of data that the fit never saw. Higher is better.",
+    ),
+    Scale.DIFFERENCE: (
+        "Holdout Δ",
+        "The log likelihood ratio to the best model on held-out data. Per observation, it "
+        "estimates the difference in Kullback-Leibler divergence.",
+    ),
+    Scale.BITS: ("Bits", "The ignorance score: bits per held-out observation. Lower is better."),
+    Scale.PERPLEXITY: (
+        "Perplexity",
+        "As unsure as a choice among this many equally likely values. Lower is better.",
+    ),
+}
+
+
+def holdout_score(comparison: Comparison, row: Row, scale: Scale) -> float | None:
+    if row.holdout is None or scale is Scale.TOTAL:
+        return row.holdout
+    if scale is Scale.DIFFERENCE:
+        return 0 - comparison.gaps[row].size if comparison.gaps else None
+    loss = 0 - row.holdout / comparison.held_out_size
+    if scale is Scale.BITS:
+        return loss / math.log(2)
+    return math.exp(loss) if loss < _LARGEST_EXPONENT else math.inf
+
+
+def _label(comparison: Comparison, row: Row) -> str:
+    done = comparison.finished
+    marks = {
+        RECOMMENDED: done and row is comparison.recommended,
+        MOST_PROBABLE: done and row is comparison.most_probable,
+        CAUTION: bool(row.remarks),
+        "…": row.waiting,
+    }
+    return " ".join([row.title, *(mark for mark, shown in marks.items() if shown)])
+
+
+def _squared_error(score: Score) -> float | None:
+    return score.held_out.squared_error if score.held_out else None
+
+
+def _count(parameters: int | None) -> float | None:
+    return parameters if parameters is None or parameters < 10**9 else float(parameters)
+
+
+def ranking_table(comparison: Comparison, scale: Scale = Scale.TOTAL) -> Table:
+    """Its rows are those of `comparison.ranking`."""
+    rows, exact = comparison.ranking, comparison.posterior.exact
+
+    def scores(name: str, read: Callable[[Score], float | None], tip: str) -> Column:
+        values = [read(row.score) if row.score else None for row in rows]
+        return Column(name, values, tip=tip, decimals=1)
+
+    heading, tip = _HEADINGS[scale]
+    gaps = comparison.gaps
+    holdout = [holdout_score(comparison, row, scale) for row in rows]
+    places = 1 if scale in (Scale.TOTAL, Scale.DIFFERENCE) else 4
+    columns = [
+        Column("Model", [_label(comparison, row) for row in rows], tip=LEGEND),
+        Column("Params", [_count(row.parameters) for row in rows], tip="Free parameters."),
+        scores(
+            "Log-lik.", lambda s: s.log_likelihood, "The maximum log-likelihood of all the data."
+        ),
+        Column(heading, holdout, tip=tip, decimals=places),
+    ]
+    if scale is Scale.DIFFERENCE:
+        errors = [gaps[row].error if row in gaps and gaps[row].error >= 0 else None for row in rows]
+        tip = "The standard error of the paired difference from the best."
+        columns.append(Column("±", errors, tip=tip, decimals=1))
+    squares = [_squared_error(row.score) if row.score else None for row in rows]
+    if any(each is not None for each in squares):
+        columns.append(Column("MSE", squares, tip="The mean squared error on held-out data."))
+    how = "the exact evidence" if exact else "BIC, for every row"
+    columns += [
+        scores("AIC", lambda s: s.aic, "2 × parameters − 2 × log-likelihood. Lower is better."),
+        scores("BIC", lambda s: s.bic, "ln(n) × parameters − 2 × log-likelihood. Lower is better."),
+        Column(
+            "P (exact)" if exact else "P (BIC)",
+            [comparison.probability(row) if comparison.finished else None for row in rows],
+            "heat",
+            tip=f"The posterior probability of the model, from {how}.",
+            decimals=3,
+        ),
+    ]
+    chosen = [index for index, row in enumerate(rows) if row is comparison.recommended]
+    return Table("Models", columns, frozenset(chosen if comparison.finished else ()))
+
+
+def evidence_table(comparison: Comparison) -> Table:
+    rows, posterior = comparison.rows, comparison.posterior
+    evidence = [row.score.log_evidence if row.score else None for row in rows]
+    tip = "The log of the data's probability, averaged over the prior on the parameters."
+    columns = [
+        Column("Model", [row.title for row in rows]),
+        Column("Prior", posterior.priors, decimals=3),
+        Column("Exact log evidence", evidence, tip=tip, decimals=2),
+    ]
+    if not posterior.exact:
+        by_bic = [None if not r.score or r.score.bic is None else -r.score.bic / 2 for r in rows]
+        tip = "BIC's estimate of the log evidence, on which this posterior rests."
+        columns.append(Column("−BIC/2", by_bic, tip=tip, decimals=2))
+    columns.append(Column("Posterior", posterior.probabilities, "heat"))
+    likeliest = (index for index, row in enumerate(rows) if row is comparison.most_probable)
+    return Table("Evidence", columns, frozenset(likeliest))
+
+
+def posterior_blocks(comparison: Comparison) -> list[Block]:
+    blocks: list[Block] = [Text(posterior_sentence(comparison))]
+    posterior = comparison.posterior
+    weighed = [i for i, each in enumerate(posterior.probabilities) if each is not None]
+    if not weighed:
+        return blocks
+    places = np.arange(len(weighed))
+    chances, priors = (
+        np.array(each, np.float64)[weighed] for each in (posterior.probabilities, posterior.priors)
+    )
+    marks = [
+        Bars(places, chances, sideways=True, label="posterior"),
+        Points(priors, places, symbol="diamond", colour="text", label="prior"),
+    ]
+    models = Axis(categories=[comparison.rows[index].title for index in weighed], inverted=True)
+    blocks.append(Figure("Posterior over models", Axis("probability", (0, 1)), models, marks))
+    blocks.append(evidence_table(comparison))
+    if not posterior.exact and any(r.score and r.score.log_evidence for r in comparison.rows):
+        why = "Not every model has exact evidence, and mixing it with BIC would distort the odds."
+        blocks.append(Text(why, "note"))
+    if any(row.score and comparison.probability(row) is None for row in comparison.rows):
+        why = "A flawed fit, or one with no count of parameters, has no posterior."
+        blocks.append(Text(why, "note"))
+    return blocks
+
+
+def complexity_figure(comparison: Comparison) -> Figure | None:
+    """Training and holdout score per observation, against the number of parameters."""
+    rows = [row for row in comparison.rows if row.sound and row.holdout is not None]
+    rows = [row for row in rows if row.score and row.score.log_likelihood > -math.inf]
+    if not rows:
+        return None
+    rows.sort(key=complexity)
+    levels = sorted({complexity(row) for row in rows})
+    x = np.array([levels.index(complexity(row)) for row in rows])
+    training = np.array([row.score.log_likelihood for row in rows if row.score])
+    holdout = np.array([row.holdout for row in rows]) / comparison.held_out_size
+    training /= comparison.sample.size
+    holdout[np.isinf(holdout)] = np.nan
+    series = np.array([row.family.series for row in rows if row.family])
+    marks: list[Mark] = []
+    for name in dict.fromkeys(series):
+        own = series == name
+        if len(set(x[own])) == own.sum() > 1:
+            marks.append(Line(x[own], training[own], colour="muted", dashed=True, width=1.5))
+            marks.append(Line(x[own], holdout[own]))
+    marks.append(Points(x, training, label="training", colour="muted", symbol="ring"))
+    marks.append(Points(x, holdout, label="holdout"))
+    if (chosen := comparison.recommended) in rows and comparison.finished:
+        at = rows.index(chosen)
+        marks.append(Guide(x[at], label="best fit", colour="good"))
+        marks.append(Points(x[[at]], holdout[[at]], colour="good", symbol="diamond", size=12))
+    names = [_level_name(level) for level in levels]
+    return Figure(
+        "Score against complexity",
+        Axis("← underfit          parameters          overfit →", categories=names),
+        Axis(f"mean {score_noun(comparison)}", _useful_range(training, holdout)),
+        marks,
+    )
+
+
+def _level_name(level: float) -> str:
+    return "many" if level == math.inf else f"{level:,.0f}" if level < 1e6 else f"{level:.1e}"
+
+
+def _useful_range(training: np.ndarray, holdout: np.ndarray) -> tuple[float, float] | None:
+    """A wild overfit falls off the bottom of the plot, or it would flatten all the rest."""
+    finite = holdout[np.isfinite(holdout)]
+    if not len(finite):
+        return None
+    top, bottom = max(training.max(), finite.max()), min(training.min(), np.median(finite))
+    span = top - bottom
+    return (bottom - span, top + 0.1 * span) if span and finite.min() < bottom - span else None
+
+
+def remark_blocks(comparison: Comparison) -> list[Block]:
+    return [
+        Text(f"{row.title}: {' '.join(row.remarks)}", "note" if row.sound else "warning")
+        for row in comparison.ranking
+        if row.remarks
+    ]
+
+
+def summary_blocks(comparison: Comparison, scale: Scale = Scale.TOTAL) -> list[Block]:
+    figure = complexity_figure(comparison)
+    return [
+        Text(verdict(comparison), "answer"),
+        ranking_table(comparison, scale),
+        Text(f"{LEGEND}\n{method(comparison)}", "note"),
+        *remark_blocks(comparison),
+        *([figure] if figure else []),
+    ]
+
+
+def summary_json(comparison: Comparison) -> dict[str, object]:
+    """The models are in the order in which they were asked for."""
+
+    def name(row: Row | None) -> str | None:
+        return row.candidate.name if row else None
+
+    def entry(row: Row) -> dict[str, object]:
+        score, gap = row.score, comparison.gaps.get(row)
+        return {
+            "model": name(row),
+            "title": row.title,
+            "log_likelihood": score and score.log_likelihood,
+            "parameters": row.parameters,
+            "holdout": row.holdout,
+            "behind_best": gap and gap.size,
+            "standard_error": gap and gap.error,
+            "mean_squared_error": score and _squared_error(score),
+            "aic": score and score.aic,
+            "bic": score and score.bic,
+            "log_evidence": score and score.log_evidence,
+            "posterior": comparison.probability(row),
+            "error": row.failure or None,
+            "flaw": (score and score.fit.flaw) or None,
+            "notes": score.notes if score else (),
+        }
+
+    def whole(size: float) -> float:
+        return int(size) if size % 1 == 0 else size
+
+    return {
+        "observations": whole(comparison.sample.size),
+        "conditioned_on": comparison.sample.lag,
+        "holdout_observations": whole(comparison.held_out_size),
+        "posterior_method": "exact" if comparison.posterior.exact else "bic",
+        "models": [entry(row) for row in comparison.rows],
+        "best": name(comparison.best),
+        "recommended": name(comparison.recommended),
+        "most_probable": name(comparison.most_probable),
+        "verdict": verdict(comparison),
+    }
