@@ -80,4 +80,4 @@ def case_key(label: str) -> str:
     """Labels of three or more letters that differ only in case are one. AA, Aa and aa are not."""
     if sum(map(str.isalpha, label[:40])) < 3:
         return label
-    return " ".join(unicodedata.normalize("NFKC", label).casefold().split())
+    return " ".join(unicodedata.normalize("NFKC", label).casefold().split()).removesuffix(".")
