@@ -6,6 +6,7 @@ import importlib
 KERNEL_MODULES: tuple[str, ...] = (
     "engine.simulation.alias",
     "engine.simulation.machine",
+    "engine.fitting.hidden.recursions",
     "engine.fitting.markov.paths",
     "engine.fitting.distributions.mixture_em",
     "engine.fitting.distributions.kernel_sums",

@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QMenu
 
 from engine import formats
 from engine.chain import Kind
+from engine.counts.rule import blank_model
 from engine.examples import EXAMPLES, load_example
 from engine.model import Model
 from gui import dialogs
@@ -22,7 +23,6 @@ if TYPE_CHECKING:
     from gui.window import MainWindow
 
 _Key = QKeySequence.StandardKey
-_FIRST_RULE = "X + Poisson(1) - Binomial(X, 0.1)"
 
 
 def _add(menu: QMenu, text: str, triggered: Callable[[], object], shortcut: Shortcut = "") -> None:
@@ -66,7 +66,7 @@ def _file(menu: QMenu, window: "MainWindow") -> None:
     new = menu.addMenu("&New")
     _add(new, "&Chain", lambda: files.new(Model()), _Key.New)
     _add(new, "Chain with &rates", lambda: files.new(Model(Kind.RATES)))
-    _add(new, "Count &model", lambda: files.new(Model(Kind.RULE, rule=_FIRST_RULE)))
+    _add(new, "Count &model", lambda: files.new(blank_model()))
     _add(new, "From a matrix on the clip&board", files.paste, "Ctrl+Shift+V")
     _add(menu, "&Open…", files.choose, _Key.Open)
 

@@ -1,0 +1,1 @@
+"""Count rules, fitted to series of counts."""

@@ -1,0 +1,1 @@
+"""Continuous-time chains, fitted to records at uneven times."""
