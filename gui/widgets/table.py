@@ -182,6 +182,8 @@ class TableView(QTableView):
             model.table = table
             self.horizontalHeader().viewport().update()
         else:
+            # The reset resizes the view, which must not fit the old columns to the new table.
+            self._widths = []
             model.beginResetModel()
             model.table, model.order = table, None
             model.endResetModel()
