@@ -32,6 +32,11 @@ class Curve:
         sd = problem.unit * math.sqrt(squares / problem.size)
         return cls(problem, coefficients, root, sd, best.correlation, penalty)
 
+    def given_first(self) -> "Curve":
+        best = self.problem.given_first()
+        sd = self.problem.unit * math.sqrt(best.squares / best.size)
+        return Curve(self.problem, best.coefficients, best.root, sd, best.correlation, 0.0)
+
     def mean(self, columns: Columns, rows: Ints) -> Floats:
         problem = self.problem
         every = np.zeros(len(problem.design.features))

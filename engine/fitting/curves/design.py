@@ -58,7 +58,7 @@ def _require_defined(values: Floats, text: str, used: dict[str, Floats]) -> None
 
 @dataclass(frozen=True)
 class _Basis:
-    """P₀ = 1, and P(k+1) = ((z - shift) P(k) - back P(k-1)) / norm, with z = (x - centre) / scale."""
+    """P₀ = 1, P(k+1) = ((z - shift) P(k) - back P(k-1)) / norm, and z = (x - centre) / scale."""
 
     centre: float
     scale: float

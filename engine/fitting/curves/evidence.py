@@ -6,7 +6,7 @@ a gamma prior on 1/σ². The prior of ρ is uniform, and that one integral is do
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import special
@@ -16,29 +16,36 @@ from engine.fitting.curves.least_squares import FURTHEST_Z, Problem, Whitened, h
 from engine.fitting.distributions.parameters import Domain
 from engine.fitting.distributions.priors import Hyperparameter, noise_prior, noise_prior_text
 from engine.fitting.posteriors import Quantiles, Update, noise_update, student
-from engine.fitting.protocol import Family
+from engine.fitting.protocol import Family, Setting
 from engine.presentation.numbers import number_text
 
 _NODES, _MIXED = 101, 40
 _PROBITS = np.linspace(-4.5, 4.5, 61)
 
 
-def hyperparameters(y: Floats) -> list[Hyperparameter]:
+def hyperparameters(level: float, sd: float, noise: float) -> list[Hyperparameter]:
+    """By default the curve may stray from the mean by about the data's sd, however small the noise.
+
+    The usual g = n ties the two together, and on precise data it favours curves that are too stiff.
+    """
     tip = (
-        "As a number of observations. The coefficients have a normal prior around the flat line, "
-        "as sure as this many of the data would make you (Zellner's g is n over this)."
+        "As a number of observations (Zellner's g is n over this). By default it is the share of "
+        "the variance that the curve leaves unexplained."
     )
     return [
-        Hyperparameter(
-            "prior_mean", "Guess: flat at", y.mean(), "By default, the mean.", Domain.REAL
-        ),
-        Hyperparameter("prior_mean_worth", "Worth of that guess", 1.0, tip),
-        *noise_prior(float(y.std())),
+        Hyperparameter("prior_mean", "Guess: flat at", level, "By default, the mean.", Domain.REAL),
+        Hyperparameter("prior_mean_worth", "Worth of that guess", (noise / sd) ** 2, tip),
+        *noise_prior(noise),
     ]
 
 
-def prior(family: Family, y: Floats) -> list[float]:
-    return [each.value(family) for each in hyperparameters(y)]
+def settings() -> list[Setting]:
+    return [replace(each.setting(), blank="from the data") for each in hyperparameters(0, 1, 1)]
+
+
+def prior(family: Family, problem: Problem) -> list[float]:
+    noise = problem.unit * math.sqrt(problem.independent.squares / (problem.size - problem.rank))
+    return [each.value(family) for each in hyperparameters(problem.centre, problem.unit, noise)]
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,7 +99,7 @@ def log_evidence(problem: Problem, prior: Sequence[float]) -> float:
 
 
 def _mixed(laws: Sequence[Quantiles]) -> Quantiles:
-    """An equal mixture. On the probit scale each CDF is close to a line, so it interpolates well."""
+    """An equal mixture. On the probit scale each CDF is nearly a line, and interpolates well."""
     if len(laws) == 1:
         return laws[0]
     tables = np.array([law(special.ndtr(_PROBITS)) for law in laws])
@@ -113,7 +120,8 @@ def update(problem: Problem, prior: Sequence[float]) -> Update:
     level, worth, sd, sd_worth = prior
     text = (
         f"the coefficients are normal around the flat line at {number_text(level)} (Zellner's "
-        f"g-prior with g = {number_text(problem.size / worth)}), and {noise_prior_text(sd, sd_worth)}"
+        f"g-prior with g = {number_text(problem.size / worth)}), and "
+        f"{noise_prior_text(sd, sd_worth)}"
     )
     marginals: dict[str, Quantiles] = {}
     cases = [problem.independent]

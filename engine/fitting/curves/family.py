@@ -59,8 +59,7 @@ class CurveFamily(Family):
         return self.shape + ", ridge" * self._penalised + ", AR(1) noise" * self.timed
 
     def settings(self, data: Dataset) -> Sequence[Setting]:
-        prior = evidence.hyperparameters(data.values[data.present])
-        return [self._ridge, *(each.setting() for each in prior)]
+        return [self._ridge, *evidence.settings()]
 
     def companions(self, data: Dataset) -> Sequence[str]:
         plain = data.x_is_time and self.keyword in ("poly", "linear")
@@ -92,7 +91,8 @@ class CurveFamily(Family):
     def log_evidence(self, sample: Sample) -> float | None:
         if self._penalised:
             return None
-        return evidence.log_evidence(self._problem(sample), evidence.prior(self, sample.values))
+        problem = self._problem(sample)
+        return evidence.log_evidence(problem, evidence.prior(self, problem))
 
     def nests(self, smaller: Family, sample: Sample) -> Nesting | None:
         if not isinstance(smaller, CurveFamily) or self._penalised or smaller._penalised:

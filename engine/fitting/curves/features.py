@@ -1,4 +1,4 @@
-"""Reads a list of features, such as "poly(t, 2), season(t), Species*t", into products of factors."""
+"""Reads features, such as "poly(t, 2), season(t), Species*t", into products of factors."""
 
 import itertools
 import re

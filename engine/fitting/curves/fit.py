@@ -10,9 +10,10 @@ from engine.data.dataset import Dataset, Sample
 from engine.errors import MarkovError
 from engine.fitting.curves import evidence
 from engine.fitting.curves.curve import Curve
+from engine.fitting.curves.features import quoted
 from engine.fitting.curves.least_squares import Problem, problem_for
 from engine.fitting.curves.plots import fit_figure, residual_figure
-from engine.fitting.curves.readings import readings, trend
+from engine.fitting.curves.readings import readings, sensitivity, trend
 from engine.fitting.distributions.normal import LOG_ROOT_TWO_PI
 from engine.fitting.posteriors import update_blocks
 from engine.fitting.protocol import Family, Fit
@@ -78,7 +79,16 @@ class CurveFit(Fit):
         return Curve.of(problem) if problem else self.curve
 
     def finding(self, sample: Sample) -> str:
-        return trend(self.supported(sample), sample.data) if sample.data.x_is_time else ""
+        """Whether there is a trend. A curve that has none is given one, to test it."""
+        data = sample.data
+        if not data.x_is_time:
+            return ""
+        features = f"{self.features}, {quoted(data.x)}"
+        try:
+            problem = needed_correlation(features, sample) or problem_for(features, sample, False)
+        except MarkovError:
+            return ""
+        return trend(Curve.of(problem), data)
 
     def blocks(self, sample: Sample, held_out: Bools) -> list[Block]:
         curve, supported, data = self.curve, self.supported(sample), sample.data
@@ -87,9 +97,9 @@ class CurveFit(Fit):
         found: list[Block] = [Text(answer, "answer"), fit_figure(curve, sample, held_out)]
         if supported is not curve:
             warning = (
-                f"Neighbouring residuals are correlated (ρ = {number_text(supported.correlation, 2)}), "
-                "so independent noise would overstate the evidence. The intervals and p-values here "
-                "are those of the same curve with AR(1) noise."
+                f"Neighbouring errors are correlated (ρ = {supported.correlation:.2f}), so "
+                "independent noise would misjudge the evidence. The readings, intervals and "
+                "p-values here are those of the same curve with AR(1) noise."
             )
             found.append(Text(warning, "warning"))
         found += [
@@ -97,8 +107,10 @@ class CurveFit(Fit):
             self._table(supported),
             residual_figure(curve, sample, held_out),
         ]
+        if note := sensitivity(supported, data):
+            found.append(Text(note, "note"))
         if not curve.penalty:
-            prior = evidence.prior(self.family, sample.values)
+            prior = evidence.prior(self.family, supported.problem)
             posteriors = update_blocks(evidence.update(supported.problem, prior))
             found.append(Fold("Prior and parameter posteriors", posteriors))
         return found

@@ -23,14 +23,20 @@ _DEPENDENT = 1e-9
 FURTHEST_Z = 8.0
 # As a share of the sd of y. Smaller residuals are rounding, and must not rank the models.
 LEAST_NOISE = 1e-9
+# LAPACK takes this many rows on one thread. Its own threads would only fight those of the folds.
+_PIECE = 512
 
 
 def _triangle(blocks: Iterable[Floats]) -> Floats:
     """R, where QR is the blocks' transposes stacked."""
     found = None
     for block in blocks:
-        part = np.linalg.qr(block.T, "r")
-        found = part if found is None else np.linalg.qr(np.vstack([found, part]), "r")
+        rows, width = block.T, len(block)
+        if len(rows) > 2 * _PIECE > 8 * width:
+            whole = len(rows) - len(rows) % _PIECE
+            pieces = np.linalg.qr(rows[:whole].reshape(-1, _PIECE, width), "r")
+            rows = np.vstack([pieces.reshape(-1, width), rows[whole:]])
+        found = np.linalg.qr(rows if found is None else np.vstack([found, rows]), "r")
     assert found is not None
     return np.asarray(found)
 
@@ -101,7 +107,7 @@ class Problem:
         self.rank = len(self.kept)
         if self.size <= self.rank + timed:
             raise MarkovError(
-                f"It would pass through all {counted(self.size, 'point')}, leaving no noise to measure."
+                f"It needs more than {counted(self.size, 'point')} to leave any noise to measure."
             )
         self._now = now[:, [*self.kept, -1]]
         self._before = before[:, [*self.kept, -1]] if timed else self._now
@@ -110,19 +116,27 @@ class Problem:
     def independent(self) -> Whitened:
         return Whitened(_triangle([self._now.T]), self.size)
 
-    def whitened(self, z: float) -> Whitened:
+    def whitened(self, z: float, scores_first: bool = True) -> Whitened:
         assert self.clock is not None
         correlation = self.clock.correlation(z)
         kept, fresh = carried(correlation, self._gaps)
         rows = (self._now - kept[self._group, None] * self._before) / fresh[self._group, None]
         determinant = float(self._counts @ np.log(fresh))
-        return Whitened(_triangle([rows.T]), self.size, correlation, determinant)
+        # The first value's gap is infinite, so its row comes last.
+        rows[-1] *= scores_first
+        return Whitened(
+            _triangle([rows.T]), self.size - (not scores_first), correlation, determinant
+        )
 
     @cached_property
     def best(self) -> Whitened:
         if self.clock is None or self.is_exact:
             return self.independent
         return self.whitened(highest(lambda z: self.whitened(z).log_likelihood))
+
+    def given_first(self) -> Whitened:
+        """The best fit that only conditions on the first value: that of Cochrane and Orcutt."""
+        return self.whitened(highest(lambda z: self.whitened(z, False).log_likelihood), False)
 
     @property
     def is_exact(self) -> bool:

@@ -61,6 +61,21 @@ def trend(curve: Curve, data: Dataset) -> str:
     return f"{noise}{claim.replace('there', 'There', not noise)}."
 
 
+def sensitivity(curve: Curve, data: Dataset) -> str:
+    """The trend by the other usual way to fit AR(1) noise, which some programs report."""
+    indices, problem = _powers_of(curve, data.x), curve.problem
+    if not (problem.clock and trend(curve, data) and _is_slope(curve, indices)):
+        return ""
+    if problem.size < 2 * problem.rank + 2:
+        return ""
+    other = curve.given_first()
+    return (
+        "That trend is by exact maximum likelihood. Taking the first value as given (Cochrane-"
+        f"Orcutt) makes it {number_text(other.estimates[indices[0]])}, with "
+        f"{p_text(other.joint_p_value(indices))}."
+    )
+
+
 def readings(curve: Curve, data: Dataset) -> list[str]:
     found = [*_seasons(curve, data), *_effects(curve, data)]
     return found[:_MOST_READINGS]

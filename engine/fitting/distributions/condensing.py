@@ -15,7 +15,7 @@ _FEW_POINTS, _MOST_POINTS = 400, 8_000
 
 
 def once_per_sample(function: Callable[[Floats], _Result]) -> Callable[[Floats], _Result]:
-    """Keep the result for as long as a read-only array lives: every model is given the same ones."""
+    """Keep the result while a read-only array lives: every model is given the same ones."""
     results: dict[int, _Result] = {}
 
     def remembering(values: Floats) -> _Result:

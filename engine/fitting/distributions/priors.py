@@ -56,7 +56,7 @@ def beta_prior(of: str) -> list[Hyperparameter]:
 def noise_prior(typical: float) -> list[Hyperparameter]:
     return [
         Hyperparameter(
-            "prior_sd", "Guess at σ", typical, "By default, the data's standard deviation."
+            "prior_sd", "Guess at σ", typical, "By default, the spread seen in the data."
         ),
         Hyperparameter(
             "prior_sd_worth", "Worth of that guess", 1.0, "As a number of observations."

@@ -28,7 +28,7 @@ _ROOM = Setting(
     "flag",
     True,
     tip="Fitted ends touch the extreme training values, so one held-out value beyond them would "
-    "score minus infinity. This gives each fitted end a tail with the chance 1/(n+1) of a new record.",
+    "score minus infinity. This gives each a tail with the chance 1/(n+1) of a new record.",
 )
 
 
@@ -106,7 +106,7 @@ class Uniform(Parametric):
     def hyperparameters(self, x: Floats) -> list[Hyperparameter]:
         low, high = self.estimate(x).values
         quarter = (high - low) / 4
-        tip = "The prior is sure that the range reaches this far. By default, it is well inside the data."
+        tip = "The prior is sure that the range reaches this far: by default, inside the data."
         ends = {
             "low": Hyperparameter(
                 "prior_low", "Lower end is below", low + quarter, tip, Domain.REAL

@@ -1,0 +1,1 @@
+"""The user's own distribution, typed as code for drawing it from a uniform U."""
