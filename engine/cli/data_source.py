@@ -75,24 +75,21 @@ def chosen_setup(arguments: argparse.Namespace) -> DataSetup:
         "column", "id", "time", "x", "origin", "count", "kind", "question", "shape", "end"
     )
     if arguments.wide is not None:
-        roles["wide"] = _pair(arguments.wide, ":", "--wide needs FIRST:LAST")
-    derived = [
-        Derived(*_pair(each, "=", "--derive needs NAME=FORMULA")) for each in arguments.derive
-    ]
+        roles["wide"] = _span(arguments.wide)
     recipe = replace(
         setup.recipe,
         reading=replace(setup.recipe.reading, **reading),
-        derived=(*setup.recipe.derived, *derived),
+        derived=(*setup.recipe.derived, *map(Derived.from_text, arguments.derive)),
         filters=(*setup.recipe.filters, *map(_filter, arguments.filter)),
         **roles,
     )
     return replace(setup, recipe=recipe)
 
 
-def _pair(text: str, mark: str, need: str) -> tuple[str, str]:
-    first, _, second = (part.strip() for part in text.partition(mark))
+def _span(text: str) -> tuple[str, str]:
+    first, _, second = (part.strip() for part in text.partition(":"))
     if not (first and second):
-        raise MarkovError(f"{need}, not “{text}”.")
+        raise MarkovError(f"--wide needs FIRST:LAST, not “{text}”.")
     return first, second
 
 

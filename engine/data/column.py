@@ -69,10 +69,9 @@ class Column:
     def __len__(self) -> int:
         return len(self.cells)
 
-    def shown(self, rows: Ints) -> list[str]:
-        if isinstance(self.cells, np.ndarray):
-            return ["" if np.isnan(each) else f"{each:.8g}" for each in self.cells[rows]]
-        return self.cells.gather(rows).to_list()
+    def shown(self, row: int) -> str:
+        cell = self.cells[row]
+        return cell if isinstance(cell, str) else "" if np.isnan(cell) else f"{cell:.8g}"
 
     @cached_property
     def texts(self) -> pl.Series:

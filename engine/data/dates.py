@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 
 from engine.arrays import Floats
-from engine.errors import MarkovError
+from engine.data.recipe import AmbiguousDates
 
 DAY = 86_400.0
 
@@ -46,10 +46,6 @@ _PATTERNS = (*(rf"^{each}(?:(?:t|,? +){_CLOCK})?$" for each in _SPELLINGS), f"^{
 _ISO = ("%Y-%m-%d", "%Y-%m-%d %H:%M:%S%.f", "%Y-%m-%dT%H:%M:%S%.f", "%Y-%m-%dT%H:%M:%S%.fZ")
 
 
-class AmbiguousDates(MarkovError):
-    """Nothing in the column shows whether the day or the month comes first."""
-
-
 def _plain(texts: pl.Series) -> pl.Series:
     return texts.str.normalize("NFKC").str.to_lowercase().str.replace(_WEEKDAY, "")
 
@@ -82,9 +78,7 @@ def day_comes_first(texts: pl.Series, column: str) -> bool | None:
         if days_first
         else (f"{date} can be read with the day first or the month first")
     )
-    raise AmbiguousDates(
-        f"{cause}, in column “{column}”. Say which is meant (--day-first or --month-first)."
-    )
+    raise AmbiguousDates(f"{cause}, in column “{column}”. Choose day-first or month-first.")
 
 
 def read_dates(texts: pl.Series, day_first: bool | None, column: str) -> tuple[Floats, bool | None]:

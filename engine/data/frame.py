@@ -114,7 +114,7 @@ class _Glance:
 def find_frame(grid: Grid, header_line: int | None) -> Frame:
     glance = _Glance(grid)
     head = min(len(glance.rows), _HEAD)
-    if header_line is None:
+    if header_line is None or grid.named:
         first = next((x for x in range(head) if _is_data(glance, x)), min(1, head))
         header = 0 if grid.named else _best_header(glance, first, grid.lines)
     elif header_line == 0:

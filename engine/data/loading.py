@@ -8,6 +8,7 @@ import numpy as np
 
 from engine.arrays import Bools, Floats, Ints
 from engine.data import sequences, times
+from engine.data.catalogue import credit
 from engine.data.dataset import END, Categories, Dataset, Question, ValueKind
 from engine.data.derived import passes, with_calendar, with_derived
 from engine.data.labels import only_used
@@ -19,7 +20,8 @@ from engine.data.sequences import Sequences
 from engine.data.table import Table, read_table
 from engine.data.values import is_missing, row_values
 from engine.errors import MarkovError
-from engine.presentation.numbers import counted
+from engine.presentation.blocks import Block, Text
+from engine.presentation.numbers import counted, listed
 from engine.progress import checkpoint
 
 _BY_ROWS = {
@@ -42,6 +44,20 @@ class Loaded:
     @property
     def can_end(self) -> bool:
         return _can_end(self.recipe, len(self.dataset.starts))
+
+    def blocks(self) -> list[Block]:
+        """What was read and how, so that someone else can do the same."""
+        recipe, source = self.recipe, credit(self.recipe.source)
+        roles = [f"{role} “{name}”" for role in ("id", "time") if (name := getattr(recipe, role))]
+        steps = [
+            *([f"Data: {source}."] if source else []),
+            *([f"Sheet: {self.table.reading.sheet}."] if len(self.table.sheets) > 1 else []),
+            *([f"Ordered by {listed(roles)}."] if roles and not self.dataset.x else []),
+            *(f"Derived: {each.name} = {each.formula}." for each in recipe.derived),
+            *([f"Each sequence closes with “{END}”."] if recipe.end else []),
+        ]
+        notes = (Text(note, "note") for note in (*steps, *self.report.notes))
+        return [Text(f"{recipe.name}: {self.report.summary}"), *notes]
 
 
 @dataclass(frozen=True, eq=False)
@@ -259,8 +275,7 @@ def _report(
         left_out = [replace(each, unit="value") for each in left_out]
     return Report(
         f"{amount} used: {content}.",
-        table.height,
-        used,
+        ledger.kept,
         (*left_out, *table.left_out),
         (*table.remarks, *ledger.remarks),
         merged,

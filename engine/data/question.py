@@ -8,19 +8,12 @@ import numpy as np
 from engine.data import words
 from engine.data.column import Column
 from engine.data.dataset import Question, ValueKind
-from engine.data.recipe import ColumnType, Recipe, Shape, Uses
+from engine.data.recipe import KINDS, ColumnType, Recipe, Shape, Uses
 from engine.data.roles import FEW_STATES
 from engine.data.table import Table
 from engine.data.times import Timeline
 from engine.errors import MarkovError
 
-# The kinds of value that each question can be asked of, the most natural first.
-KINDS = {
-    Question.SEQUENCE: (ValueKind.STATES, ValueKind.COUNTS, ValueKind.NUMBERS),
-    Question.DISTRIBUTION: (ValueKind.NUMBERS, ValueKind.COUNTS),
-    Question.CURVE: (ValueKind.NUMBERS,),
-    Question.TIMED: (ValueKind.STATES,),
-}
 _HOUR = 3_600
 
 

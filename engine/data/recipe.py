@@ -1,5 +1,6 @@
 """Everything that turns a file into a dataset. None always means "guess"."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import KW_ONLY, dataclass, field
 from enum import StrEnum
@@ -7,9 +8,21 @@ from pathlib import Path
 from typing import TypeAlias
 
 from engine.data.dataset import Question, ValueKind
+from engine.errors import MarkovError
 
 # The pairs of question and kind of value that some models can take, the most natural first.
 Uses: TypeAlias = tuple[tuple[Question, ValueKind], ...]
+# The kinds of value that each question can be asked of, the most natural first.
+KINDS = {
+    Question.SEQUENCE: (ValueKind.STATES, ValueKind.COUNTS, ValueKind.NUMBERS),
+    Question.DISTRIBUTION: (ValueKind.NUMBERS, ValueKind.COUNTS),
+    Question.CURVE: (ValueKind.NUMBERS,),
+    Question.TIMED: (ValueKind.STATES,),
+}
+
+
+class AmbiguousDates(MarkovError):
+    """Nothing in the column shows whether the day or the month comes first."""
 
 
 class Form(StrEnum):
@@ -56,6 +69,12 @@ class Reading:
 class Derived:
     name: str
     formula: str
+
+    @classmethod
+    def from_text(cls, text: str) -> "Derived":
+        """From “name = formula”. A formula alone is its own name."""
+        named = re.fullmatch(r"\s*([^=<>!]*[^=<>!\s])\s*=(?!=)(.*)", text, re.DOTALL)
+        return cls(named[1], named[2].strip()) if named else cls(text.strip(), text.strip())
 
 
 TESTS = ("=", "≠", "<", "≤", ">", "≥", "contains")

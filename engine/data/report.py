@@ -35,11 +35,12 @@ class LeftOut:
         return f"{'number' if self.unit == 'value' else 'line'}{'s' * (len(lines) > 1)} {named}"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Report:
+    """`used` marks the table's rows that are in the dataset."""
+
     summary: str
-    rows: int
-    used: int
+    used: Bools
     left_out: tuple[LeftOut, ...] = ()
     remarks: tuple[str, ...] = ()
     merged: tuple[tuple[str, ...], ...] = ()

@@ -9,19 +9,19 @@ import numpy as np
 import polars as pl
 
 from engine.data import words
+from engine.data.changes import ROLES
 from engine.data.column import Column
 from engine.data.dataset import Question, ValueKind
 from engine.data.recipe import ColumnType, Recipe, Shape, Uses
 from engine.data.table import Table
 from engine.errors import MarkovError
 
-_ROLES = ("column", "id", "time", "x", "origin", "count")
 _GLANCE = 20_000
 FEW_STATES = 20
 
 
 def with_roles(table: Table, recipe: Recipe, uses: Uses) -> Recipe:
-    given = {role: table.column(name).name for role in _ROLES if (name := getattr(recipe, role))}
+    given = {role: table.column(name).name for role in ROLES if (name := getattr(recipe, role))}
     recipe = replace(recipe, **given)
     columns = [each for each in table.examined if len(each.sample)]
     if not columns:
@@ -147,7 +147,7 @@ def _wide_run(table: Table) -> list[Column]:
     )
     # Three columns with no names may be an id, a time and a state.
     widest = max(each.variety for each in filled)
-    is_even = len(run) > 4 or table.reading.header or widest <= 2 * filled[-1].variety
+    is_even = len(run) > 4 or table.has_names or widest <= 2 * filled[-1].variety
     return run if alike and is_even and pooled.n_unique() < 0.7 * len(pooled) else []
 
 
@@ -203,7 +203,7 @@ def _long(table: Table, free: list[Column], recipe: Recipe, numeric: bool | None
         free = [each for each in free if each.name != getattr(recipe, role)]
 
     guesses_id = recipe.id is None
-    unnamed = not table.reading.header and len(free) == 3
+    unnamed = not table.has_names and len(free) == 3
     if unnamed and _repeats(*free[:2]) == 0 and _repeats(free[0]) > 0:
         is_dated = ColumnType.DATE in (each.type for each in free[1:])
         if free[1].type is not ColumnType.TEXT and (is_dated or free[2].variety <= FEW_STATES):

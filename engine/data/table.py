@@ -34,6 +34,7 @@ class Table:
     sheets: tuple[str, ...] = ()
     left_out: tuple[LeftOut, ...] = ()
     remarks: tuple[str, ...] = ()
+    has_names: bool = False
 
     @property
     def height(self) -> int:
@@ -118,7 +119,7 @@ def _from_grid(grid: Grid, reading: Reading) -> Table:
     known = replace(
         reading, form=Form.TABLE, sheet=grid.sheet, separator=grid.separator, header=line
     )
-    table = _typed(cells, lines, known)
+    table = replace(_typed(cells, lines, known), has_names=frame.header is not None)
     return replace(
         table, sheets=grid.sheets, left_out=tuple(left_out), remarks=(*remarks, *table.remarks)
     )

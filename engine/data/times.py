@@ -93,7 +93,7 @@ def in_order(groups: Ints | None, ticks: Floats | None) -> Ints | None:
 
 
 def _whole(key: Ints | Floats) -> Ints:
-    """Whole numbers from 0 in the same order, each short enough to share a word with a row number."""
+    """Whole numbers from 0 in the same order, short enough to share 63 bits with a row number."""
     if np.abs(key).max() < 2**53:
         whole = key.astype(np.int64)
         if key.dtype.kind != "f" or np.array_equal(whole, key):

@@ -23,7 +23,7 @@ class Meaning(Enum):
 
 @dataclass(frozen=True, eq=False)
 class Entries:
-    """Parallel arrays, with NaN where the text is no number. `meaning` is what the file declared."""
+    """Parallel arrays, with NaN where a text is no number. `meaning` is what the file says."""
 
     names: Sequence[str]
     sources: Ints

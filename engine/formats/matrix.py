@@ -1,12 +1,12 @@
 """Finds a matrix in a sheet, among titles, labels, totals and notes."""
 
 import difflib
-import os
 import re
 import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 
 import numpy as np
 
@@ -240,9 +240,9 @@ def _numeric_rows(sheet: Sheet) -> tuple[int, int]:
     full = [sum(map(bool, row)) >= widest - 1 for row in sheet.head]
     for start in range(len(numeric)):
         # A line such as “Year, 2024” may stand above the header.
-        if numeric[start] and (full[start] or all(numeric[start : start + 3])):
-            if (stop := sheet.end_of_numbers(start, 0)) > start:
-                return start, stop
+        begins = numeric[start] and (full[start] or all(numeric[start : start + 3]))
+        if begins and (stop := sheet.end_of_numbers(start, 0)) > start:
+            return start, stop
     raise MarkovError(
         "There is no matrix or edge list here, since no row is made of numbers. "
         "Observations belong on the Data tab, or in “markovlab fit”."
@@ -268,7 +268,9 @@ def _plain_names(
 def _stems(labels: list[str]) -> list[str]:
     """Without the words that all share, as in “from rain” or “rain tomorrow”."""
     words = [re.split(r"([\s_.]+)", label) for label in labels]
-    before = len(os.path.commonprefix(words))
-    after = len(os.path.commonprefix([each[::-1] for each in words]))
+    before, after = (
+        sum(1 for _ in takewhile(lambda same: len(set(same)) == 1, zip(*each, strict=False)))
+        for each in (words, [label[::-1] for label in words])
+    )
     stems = ["".join(each[before : len(each) - after]) for each in words]
     return stems if all(stems) else labels

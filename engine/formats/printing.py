@@ -4,17 +4,21 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from engine.arrays import Floats
-from engine.building import to_chain
-from engine.chain import Chain
+from engine.chain import Chain, Kind
+from engine.errors import LimitError, MarkovError
 from engine.model import Model
 from engine.progress import checkpoint
 
 _LINES_AT_A_TIME = 500_000
 
 
-def full_rows(model: Model, purpose: str, limit: int) -> Floats:
-    return to_chain(model).dense(purpose, limit)
+def require_drawn(model: Model) -> None:
+    if model.kind is Kind.RULE:
+        raise MarkovError("This is a count model, which has no diagram.")
+    if model.arrays is not None:
+        raise LimitError("This chain is too large to draw. Export it as CSV or PRISM.")
+    if not model.states:
+        raise MarkovError("The chain has no states yet.")
 
 
 def edge_lines(chain: Chain, separator: str, names: Sequence[str] | None = None) -> Iterator[str]:

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from engine.building import to_chain
 from engine.chain import Kind
 from engine.errors import MarkovError
 from engine.formats.edge_list import from_columns
 from engine.formats.entries import Entries, Meaning
-from engine.formats.printing import full_rows
 from engine.json_text import Field
 from engine.model import Model
 
@@ -27,7 +27,7 @@ def read(document: Field) -> Entries:
 def write(model: Model) -> Iterator[str]:
     if model.kind is Kind.RATES:
         raise MarkovError("PyDTMC's format holds probabilities, not rates. Use CSV or PRISM.")
-    rows = full_rows(model, "PyDTMC's format", _MOST_STATES)
+    rows = to_chain(model).dense("PyDTMC's format", _MOST_STATES)
     records = (
         json.dumps(dict(zip(_KEYS, (source, target, value), strict=True)))
         for source, row in zip(model.names, rows.tolist(), strict=True)

@@ -79,7 +79,7 @@ def latex_name(name: str) -> str:
         return rf"\ifdefined\Umathchar {match[0]}\else[U+{ord(match[0]):04X}]\fi{{}}"
 
     printable = "".join(each if each.isprintable() else " " for each in name)
-    return re.sub(r"[^ -~À-ÏÑ-Ýß-ïñ-ýÿ]", guarded, latex_text(printable))
+    return re.sub(r"[^ -~À-ÏÑ-Ýß-ïñ-ýÿ]", guarded, latex_text(printable).replace("…", r"\dots{}"))
 
 
 def latex_matrix(model: Model) -> str:
