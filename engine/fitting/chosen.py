@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+from engine.arrays import Floats
 from engine.data.dataset import Categories, Dataset, Sample, ValueKind
 from engine.errors import MarkovError
 from engine.fitting.comparison import Comparison, Row
@@ -12,7 +13,6 @@ from engine.fitting.markov.chain_fit import ChainFit
 from engine.fitting.markov.describing import empty_row_warning
 from engine.fitting.markov.drawn import DrawnChain
 from engine.fitting.protocol import Fit, Setting
-from engine.fitting.tuning import holdout_curve
 from engine.layout import laid_out
 from engine.model import Model, Source
 from engine.presentation.blocks import Block, Column, Table, Text
@@ -105,11 +105,10 @@ def data_table(data: Dataset) -> Table:
     return Table(data.name, [Column(name, column[kept]) for name, column in columns.items()])
 
 
-def strength_figure(comparison: Comparison, row: Row, setting: Setting) -> Figure:
-    """The holdout score at each fixed strength, and at the strength in use."""
+def strength_figure(row: Row, setting: Setting, scores: Floats) -> Figure:
+    """`scores` is the holdout curve. The strength in use is marked on it."""
     assert row.family
     grid = np.array(setting.grid)
-    scores = holdout_curve(row.family, setting, comparison.folds)
     drawn = (grid > 0) & np.isfinite(scores)
     marks: list[Mark] = [Line(grid[drawn], scores[drawn])]
     used = strength_in_use(row, setting)

@@ -6,7 +6,7 @@ All models are given the first m values of each sequence, where m is the most th
 import math
 from collections import deque
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -217,8 +217,13 @@ def complexity(row: Row) -> float:
     return math.inf if row.parameters is None else row.parameters
 
 
-def compare(data: Dataset, plan: Plan | None = None, editor: Model | None = None) -> Comparison:
-    return deque(comparing(data, plan or Plan(), editor), maxlen=1).pop()
+def compare(
+    data: Dataset,
+    plan: Plan | None = None,
+    editor: Model | None = None,
+    earlier: Comparison | None = None,
+) -> Comparison:
+    return deque(comparing(data, plan or Plan(), editor, earlier), maxlen=1).pop()
 
 
 def comparing(
@@ -277,12 +282,8 @@ def _prepared(candidate: Choice, plan: Plan, data: Dataset, editor: Model | None
     return Row(candidate, family)
 
 
-def _identity(family: Family) -> list[object]:
-    return [getattr(family, each.name) for each in fields(family)]
-
-
 def _reused(row: Row, earlier: Sequence[Row]) -> Row:
     for old in earlier:
-        if row.family and old.family and _identity(old.family) == _identity(row.family):
+        if row.family and old.family and old.family.identity == row.family.identity:
             return replace(row, score=old.score, failure=row.failure or old.failure)
     return row

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from engine.data.dataset import Dataset, Sample
+from engine.data.dataset import Sample
 from engine.errors import MarkovError
 from engine.fitting.protocol import Fit
 from engine.fitting.scoring import FIT_ERRORS, reason
@@ -19,7 +19,7 @@ REPLICATES = 199
 
 @dataclass(frozen=True, eq=False)
 class Hypothesis:
-    """`measure` gives twice the log likelihood ratio, for these data or for others from `null`.
+    """`statistic` is twice the log likelihood ratio, and `replicate` draws one under the null.
 
     `freedom` is None where chi-squared does not apply, and then `p` waits for a bootstrap.
     """
@@ -27,11 +27,9 @@ class Hypothesis:
     title: str
     if_kept: str
     if_rejected: str
-    data: Dataset
-    null: Fit
-    measure: Callable[[Dataset], float]
     statistic: float
     freedom: int | None
+    replicate: Callable[[np.random.Generator], float]
     replicates: int = 0
     exceeded: int = 0
     failure: str = ""
@@ -47,6 +45,10 @@ class Hypothesis:
         from scipy.special import chdtrc
 
         return float(chdtrc(self.freedom, max(self.statistic, 0))) if self.freedom > 0 else 1.0
+
+    @property
+    def needs_bootstrap(self) -> bool:
+        return self.freedom is None and self.statistic < math.inf
 
     @property
     def method(self) -> str:
@@ -83,7 +85,7 @@ def bootstrapped(test: Hypothesis, seed: int, replicates: int = REPLICATES) -> H
     for index, rng in enumerate(np.random.default_rng(seed).spawn(replicates)):
         checkpoint(index / replicates, f"Bootstrap: {test.title}")
         try:
-            statistics.append(test.measure(test.null.simulate(test.data, rng)))
+            statistics.append(test.replicate(rng))
             if math.isnan(statistics[-1]):
                 statistics.pop()
                 raise MarkovError("The likelihood ratio is not defined.")

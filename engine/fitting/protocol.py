@@ -6,7 +6,7 @@ that cannot hold the data raises MarkovError, and its row stays in the table wit
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass, field, replace
+from dataclasses import KW_ONLY, dataclass, field, fields, replace
 from enum import Enum, auto
 from typing import Any, ClassVar, Literal, Self
 
@@ -171,10 +171,6 @@ class Family(ABC):
         """Whether `smaller` is a special case of this model."""
         return None
 
-    def extra_freedom(self, smaller: "Family", sample: Sample) -> int | None:
-        """The degrees of freedom of that test, if not the difference in parameters."""
-        return None
-
     @property
     def lag(self) -> int:
         """How many values at the start of a sequence it must be given."""
@@ -192,6 +188,11 @@ class Family(ABC):
     @property
     def name(self) -> str:
         return f"{self.keyword}:{self.argument}" if self.argument else self.keyword
+
+    @property
+    def identity(self) -> list[object]:
+        """Families with the same identity give the same fits."""
+        return [getattr(self, each.name) for each in fields(self)]
 
     def option(self, setting: Setting) -> Any:
         return self.options.get(setting.key, setting.default)

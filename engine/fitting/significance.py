@@ -1,5 +1,6 @@
 """The tests that suit a comparison: of nested rows, of chains, and of change over time."""
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -11,12 +12,11 @@ import numpy as np
 from engine.data.dataset import Dataset, Question, Sample, ValueKind
 from engine.fitting.comparison import Comparison, Row
 from engine.fitting.hypothesis import LEVEL, Hypothesis, bootstrapped, log_likelihood
-from engine.fitting.markov import reversible
+from engine.fitting.markov import reversible, tables
 from engine.fitting.markov.drawn import AS_DRAWN, FITTED, DrawnChain
 from engine.fitting.markov.orders import MarkovOrder
-from engine.fitting.markov.tables import Reference, independence, stacked, too_thin
-from engine.fitting.markov.transitions import counts_of
-from engine.fitting.protocol import Family, Nesting
+from engine.fitting.markov.transitions import Transitions, count, counts_of
+from engine.fitting.protocol import Family, Fit, Nesting
 from engine.fitting.scoring import FIT_ERRORS
 from engine.model import Model
 from engine.presentation.blocks import Block, Column, Table, Text
@@ -55,7 +55,7 @@ def bootstrapping(
     """The tests again, each time one more of those that need a bootstrap has had it."""
     done = list(tests)
     for index, test in enumerate(tests):
-        if test.freedom is None and test.statistic < np.inf:
+        if test.needs_bootstrap:
             done[index] = bootstrapped(test, seed, replicates)
             yield list(done)
 
@@ -83,27 +83,39 @@ def _ratio(smaller: Family, larger: Family, lag: int, data: Dataset) -> float:
     return max(2 * gain, 0.0)
 
 
+def _refitting(
+    measure: Callable[[Dataset], float], null: Fit, like: Dataset
+) -> Callable[[np.random.Generator], float]:
+    return lambda rng: measure(null.simulate(like, rng))
+
+
+def _freedom(reference: tables.Reference) -> int | None:
+    return None if reference.thin else reference.freedom
+
+
+def _of_table(words: tuple[str, str, str], counts: Transitions, lower: int) -> Hypothesis:
+    freedom = _freedom(tables.independence(counts, lower))
+    statistic = tables.g_statistic(counts, lower)
+    return Hypothesis(*words, statistic, freedom, tables.shuffling(counts, lower))
+
+
 def _nested_rows(small: Row, large: Row, nesting: Nesting, sample: Sample) -> Hypothesis:
     assert small.family and large.family and small.score and large.score
-    freedom = None
-    if nesting is Nesting.CHI_SQUARED:
-        freedom = large.family.extra_freedom(small.family, sample)
-        if freedom is None:
-            freedom = (large.parameters or 0) - (small.parameters or 0)
-    return Hypothesis(
+    words = (
         f"{small.title} against {large.title}",
         f"{large.title} fits no better than chance allows under {small.title}",
         f"{large.title} fits significantly better than {small.title}",
-        sample.data,
-        small.score.fit,
-        partial(_ratio, small.family, large.family, sample.lag),
-        max(2 * (large.score.log_likelihood - small.score.log_likelihood), 0.0),
-        freedom,
     )
-
-
-def _freedom(reference: Reference) -> int | None:
-    return None if reference.thin else reference.freedom
+    if isinstance(large.family, MarkovOrder):
+        return _of_table(words, counts_of(sample, large.family.lag), small.family.lag)
+    extra = (large.parameters or 0) - (small.parameters or 0)
+    measure = partial(_ratio, small.family, large.family, sample.lag)
+    return Hypothesis(
+        *words,
+        max(2 * (large.score.log_likelihood - small.score.log_likelihood), 0.0),
+        extra if nesting is Nesting.CHI_SQUARED else None,
+        _refitting(measure, small.score.fit, sample.data),
+    )
 
 
 def _chains(comparison: Comparison, editor: Model | None) -> list[DrawnChain]:
@@ -135,11 +147,9 @@ def against_chain(family: DrawnChain, data: Dataset) -> Hypothesis | None:
         f"The data against {subject}",
         f"The data are consistent with {subject}",
         f"The data do not follow {subject}",
-        data,
-        fit,
-        measure,
         measure(data),
-        _freedom(Reference(freedom, too_thin(expected[tested]))),
+        _freedom(tables.Reference(freedom, tables.too_thin(expected[tested]))),
+        _refitting(measure, fit, data),
     )
 
 
@@ -150,16 +160,21 @@ def reversibility(data: Dataset) -> Hypothesis | None:
     reference = reversible.reference(counts_of(sample, 1))
     if data.end is not None or not reference.freedom:
         return None
-    measure = partial(_ratio, family, _FIRST_ORDER, 1)
+
+    # Generated data never link more pairs of states than the real data do, and so have fewer
+    # cycles. Each statistic is moved to the mean and spread that the real number of cycles gives.
+    def rescaled(generated: Dataset) -> float:
+        cycles = reversible.reference(count(generated)).freedom
+        excess = _ratio(family, _FIRST_ORDER, 1, generated) - cycles
+        return reference.freedom + excess * math.sqrt(reference.freedom / max(cycles, 1))
+
     return Hypothesis(
         "Reversibility",
         "The data are consistent with a reversible chain",
         "The chain is not reversible: it would look different run backwards",
-        data,
-        family.fit(sample),
-        measure,
-        measure(data),
+        _ratio(family, _FIRST_ORDER, 1, data),
         _freedom(reference),
+        _refitting(rescaled, family.fit(sample), data),
     )
 
 
@@ -186,23 +201,18 @@ def halves(family: Family, data: Dataset) -> Hypothesis | None:
         gains = (log_likelihood(family.fit(p), p) - log_likelihood(pooled, p) for p in parts(data))
         return max(2 * sum(gains), 0.0)
 
-    null = family.fit(Sample.of(data, lag))
-    if not null.parameters:
-        return None
-    freedom = None
-    if isinstance(family, MarkovOrder):
-        early, late = (counts_of(part, lag) for part in parts(data))
-        freedom = _freedom(independence(stacked(early, late), lag))
-    return Hypothesis(
+    words = (
         "The first half against the second",
         f"Under {family.title}, the first and second halves behave alike",
         f"Under {family.title}, the second half behaves differently from the first",
-        data,
-        null,
-        measure,
-        measure(data),
-        freedom,
     )
+    if isinstance(family, MarkovOrder):
+        early, late = (counts_of(part, lag) for part in parts(data))
+        return _of_table(words, tables.stacked(early, late), lag)
+    null = family.fit(Sample.of(data, lag))
+    if not null.parameters:
+        return None
+    return Hypothesis(*words, measure(data), None, _refitting(measure, null, data))
 
 
 def significance_blocks(tests: Sequence[Hypothesis]) -> list[Block]:

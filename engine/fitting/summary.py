@@ -6,14 +6,15 @@ from enum import StrEnum
 
 import numpy as np
 
+from engine.data.dataset import Question
 from engine.fitting.comparison import Comparison, Row, complexity
 from engine.fitting.scoring import Score
 from engine.fitting.verdict import method, posterior_sentence, score_noun, verdict
 from engine.presentation.blocks import Block, Column, Table, Text
 from engine.presentation.figures import Axis, Bars, Figure, Guide, Line, Mark, Points
+from engine.presentation.numbers import counted
 
 RECOMMENDED, MOST_PROBABLE, CAUTION = "★", "◆", "⚠"
-LEGEND = f"{RECOMMENDED} recommended   {MOST_PROBABLE} most probable"
 _LARGEST_EXPONENT = 709
 
 
@@ -48,7 +49,8 @@ def holdout_score(comparison: Comparison, row: Row, scale: Scale) -> float | Non
     if row.holdout is None or scale is Scale.TOTAL:
         return row.holdout
     if scale is Scale.DIFFERENCE:
-        return 0 - comparison.gaps[row].size if comparison.gaps else None
+        best = comparison.best.holdout if comparison.best else None
+        return None if best is None else row.holdout - best
     loss = 0 - row.holdout / comparison.held_out_size
     if scale is Scale.BITS:
         return loss / math.log(2)
@@ -64,6 +66,12 @@ def _label(comparison: Comparison, row: Row) -> str:
         "…": row.waiting,
     }
     return " ".join([row.title, *(mark for mark, shown in marks.items() if shown)])
+
+
+def legend(comparison: Comparison) -> str:
+    marks = [f"{RECOMMENDED} recommended", f"{MOST_PROBABLE} most probable"]
+    marks += [f"{CAUTION} see the notes"] * any(row.remarks for row in comparison.rows)
+    return "    ".join([*marks, counted(round(comparison.sample.size), "observation")])
 
 
 def _squared_error(score: Score) -> float | None:
@@ -83,11 +91,11 @@ def ranking_table(comparison: Comparison, scale: Scale = Scale.TOTAL) -> Table:
         return Column(name, values, tip=tip, decimals=1)
 
     heading, tip = _HEADINGS[scale]
-    gaps = comparison.gaps
+    gaps = comparison.gaps if comparison.finished else {}
     holdout = [holdout_score(comparison, row, scale) for row in rows]
     places = 1 if scale in (Scale.TOTAL, Scale.DIFFERENCE) else 4
     columns = [
-        Column("Model", [_label(comparison, row) for row in rows], tip=LEGEND),
+        Column("Model", [_label(comparison, row) for row in rows]),
         Column("Params", [_count(row.parameters) for row in rows], tip="Free parameters."),
         scores(
             "Log-lik.", lambda s: s.log_likelihood, "The maximum log-likelihood of all the data."
@@ -113,8 +121,8 @@ def ranking_table(comparison: Comparison, scale: Scale = Scale.TOTAL) -> Table:
             decimals=3,
         ),
     ]
-    chosen = [index for index, row in enumerate(rows) if row is comparison.recommended]
-    return Table("Models", columns, frozenset(chosen if comparison.finished else ()))
+    chosen = comparison.recommended if comparison.finished else None
+    return Table("Models", columns, frozenset([rows.index(chosen)] if chosen else []))
 
 
 def evidence_table(comparison: Comparison) -> Table:
@@ -210,6 +218,15 @@ def _useful_range(training: np.ndarray, holdout: np.ndarray) -> tuple[float, flo
     return (bottom - span, top + 0.1 * span) if span and finite.min() < bottom - span else None
 
 
+def side_by_side_figures(comparison: Comparison) -> list[Figure]:
+    """The underfit, best and overfit curves, if the models are curves."""
+    if comparison.data.question is not Question.CURVE:
+        return []
+    from engine.fitting.curves.side_by_side import side_by_side
+
+    return side_by_side(comparison)
+
+
 def remark_blocks(comparison: Comparison) -> list[Block]:
     return [
         Text(f"{row.title}: {' '.join(row.remarks)}", "note" if row.sound else "warning")
@@ -223,7 +240,7 @@ def summary_blocks(comparison: Comparison, scale: Scale = Scale.TOTAL) -> list[B
     return [
         Text(verdict(comparison), "answer"),
         ranking_table(comparison, scale),
-        Text(f"{LEGEND}\n{method(comparison)}", "note"),
+        Text(f"{legend(comparison)}\n{method(comparison)}", "note"),
         *remark_blocks(comparison),
         *([figure] if figure else []),
     ]

@@ -16,7 +16,6 @@ from engine.fitting.markov.estimates import (
     pseudo_count,
     redrawn,
 )
-from engine.fitting.markov.tables import independence
 from engine.fitting.markov.transitions import MOST_KEYS, counts_of
 from engine.fitting.protocol import Family, Nesting, Offer, Setting
 from engine.model import Model
@@ -112,13 +111,8 @@ class MarkovOrder(Family):
         return log_rising(prior, counts.masses) - log_rising(counts.size * prior, counts.totals)
 
     def nests(self, smaller: Family, sample: Sample) -> Nesting | None:
-        if not isinstance(smaller, MarkovOrder) or smaller.lag >= self.lag:
-            return None
-        thin = independence(counts_of(sample, self.lag), smaller.lag).thin
-        return Nesting.BOOTSTRAP if thin else Nesting.CHI_SQUARED
-
-    def extra_freedom(self, smaller: Family, sample: Sample) -> int:
-        return independence(counts_of(sample, self.lag), smaller.lag).freedom
+        is_lower = isinstance(smaller, MarkovOrder) and smaller.lag < self.lag
+        return Nesting.CHI_SQUARED if is_lower else None
 
 
 def _title(order: int) -> str:

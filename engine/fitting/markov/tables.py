@@ -1,10 +1,12 @@
-"""Degrees of freedom for tests on tables of counts, and whether chi-squared can be trusted."""
+"""Tests on tables of counts: the statistic, its law, and whether chi-squared can be trusted."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
-from engine.arrays import Floats
+from engine import limits
+from engine.arrays import Floats, Ints
 from engine.fitting.markov.transitions import Transitions
 
 # Cochran's rule: no expected count below 1, and at most a fifth of them below 5.
@@ -46,6 +48,46 @@ def independence(counts: Transitions, lower: int) -> Reference:
     in_column = column_totals[(np.cumsum(widths) - widths)[tables[rows]] + across]
     expected = counts.totals[rows] * in_column / np.bincount(tables, counts.totals)[tables[rows]]
     return Reference(freedom, too_thin(expected))
+
+
+def _summed(keys: Ints, masses: Floats) -> Floats:
+    return np.bincount(np.unique(keys, return_inverse=True)[1], masses).astype(np.float64)
+
+
+def _information(counts: Floats | Ints) -> float:
+    return float(counts @ np.log(counts))
+
+
+def g_statistic(counts: Transitions, lower: int) -> float:
+    """Twice the log likelihood ratio of the table's own order to the lower one."""
+    size = counts.size
+    cells = _summed(counts.keys % size ** (lower + 1), counts.masses)
+    contexts = _summed(counts.contexts % size**lower, counts.totals)
+    own = float(counts.masses @ np.log(counts.shares))
+    return max(2 * (own - _information(cells) + _information(contexts)), 0.0)
+
+
+def shuffling(counts: Transitions, lower: int) -> Callable[[np.random.Generator], float]:
+    """Draws the statistic under the lower order, given that order's own counts.
+
+    Running the fitted chain instead would not do: on thin counts it forbids every step that the
+    data happened to miss, and the test would then reject a true null almost every time. Given the
+    counts, each two-way table is hypergeometric up to an end effect (Whittle's formula).
+    """
+    size, observed = counts.size, g_statistic(counts, lower)
+
+    def replicate(rng: np.random.Generator) -> float:
+        limits.require_within(int(counts.masses.sum()), limits.TRANSITIONS, "steps to shuffle")
+        tables = np.unique(counts.contexts % size**lower, return_inverse=True)[1][counts.rows]
+        order = np.argsort(tables, kind="stable")
+        repeats = np.ceil(counts.masses[order]).astype(np.int64)
+        cells = np.repeat(order, repeats)
+        partners = cells[np.argsort(tables[cells] + rng.random(len(cells)))]
+        dealt = np.unique(counts.rows[cells] * size + counts.targets[partners], return_counts=True)
+        # The margins are fixed, so only the cells' own term changes.
+        return observed + 2 * (_information(dealt[1]) - _information(repeats))
+
+    return replicate
 
 
 def stacked(first: Transitions, second: Transitions) -> Transitions:

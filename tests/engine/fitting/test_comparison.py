@@ -19,6 +19,7 @@ from engine.fitting.markov.estimates import PSEUDO_COUNT
 from engine.fitting.markov.orders import MarkovOrder
 from engine.fitting.plan import Plan
 from engine.fitting.summary import posterior_blocks, ranking_table, summary_blocks, summary_json
+from engine.fitting.tuning import holdout_curve
 from engine.fitting.verdict import verdict
 from engine.progress import Cancelled, Watch, watching
 
@@ -121,7 +122,8 @@ def test_zero_smoothing_scores_minus_infinity_and_names_the_event():
 def test_the_strength_plot_agrees_with_the_table():
     data = walks(1, 300)
     table = compare(data, Plan((Choice("markov:2"),), {"pseudo_count": 0.5}))
-    line = strength_figure(table, table.rows[0], PSEUDO_COUNT).marks[0]
+    scores = holdout_curve(table.rows[0].family, PSEUDO_COUNT, table.folds)
+    line = strength_figure(table.rows[0], PSEUDO_COUNT, scores).marks[0]
     assert line.y[list(line.x).index(0.5)] == pytest.approx(table.rows[0].holdout)
 
 

@@ -33,7 +33,7 @@ def walks(matrix, runs, steps, seed=0):
     paths = np.zeros((runs, steps), int)
     for step in range(1, steps):
         paths[:, step] = (rng.random((runs, 1)) > matrix.cumsum(1)[paths[:, step - 1]]).sum(1)
-    return [Dataset.from_paths(path, "abc") for path in paths]
+    return [Dataset.from_paths(path, "abcdefghijkl"[: len(matrix)]) for path in paths]
 
 
 def editor(matrix):
@@ -81,6 +81,14 @@ def test_the_bootstrap_rejects_at_the_stated_rate_on_thin_counts(make):
     tests = [test for data in walks(BALANCED, 80, 35) if (test := make(data))]
     assert np.mean([test.p is None for test in tests]) > 0.8
     assert_calibrated([bootstrapped(test, seed, 19).p for seed, test in enumerate(tests)])
+
+
+@pytest.mark.parametrize("make", [order_test, reversibility, halves_test])
+def test_the_bootstrap_keeps_its_rate_when_most_cells_are_empty(make):
+    flows = np.random.default_rng(1).gamma(0.7, size=(12, 12))
+    flows += flows.T
+    runs = walks(flows / flows.sum(axis=1, keepdims=True), 60, 160)
+    assert_calibrated([bootstrapped(make(data), seed, 19).p for seed, data in enumerate(runs)])
 
 
 def test_journeys_that_end_do_not_look_like_change():

@@ -1,0 +1,217 @@
+"""The pages under the table. Each works only while it is on show."""
+
+from dataclasses import replace
+from functools import partial
+
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QSpinBox, QWidget
+
+from engine.errors import MarkovError
+from engine.fitting.comparison import Comparison
+from engine.fitting.holdout import MOST_FOLDS
+from engine.fitting.hypothesis import REPLICATES, Hypothesis
+from engine.fitting.significance import bootstrapping, hypotheses, significance_blocks
+from engine.fitting.summary import complexity_figure, posterior_blocks, side_by_side_figures
+from engine.fitting.verdict import method
+from engine.presentation.figures import Figure
+from gui.fitting.fields import Form, NumberField, choice_box, ignore_wheel
+from gui.fitting.study import Study
+from gui.plots.view import FigureView
+from gui.tasks import Task
+from gui.widgets.basics import Label, button, column, holder, row, scrolling
+from gui.widgets.blocks import BlockView
+from gui.widgets.busy import BusyBar
+from gui.widgets.fold import FoldView
+
+_FOLDS, _SINGLE = "Cross-validation", "A single split"
+
+
+class Page(QWidget):
+    def __init__(self, study: Study) -> None:
+        super().__init__()
+        self.study = study
+        self._shown: Comparison | None = None
+        study.changed.connect(self._follow)
+
+    def show_comparison(self, comparison: Comparison | None) -> None:
+        raise NotImplementedError
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._follow()
+
+    def _follow(self) -> None:
+        wanted = self.study.finished
+        if wanted is not self._shown:
+            self._shown = wanted if self.isVisible() else None
+            self.show_comparison(self._shown)
+
+
+class ComplexityPage(Page):
+    def __init__(self, study: Study) -> None:
+        super().__init__(study)
+        self.plot = FigureView()
+        self._note = Label(role="note", wrap=True)
+        self.setLayout(column(self._note, self.plot, margin=4))
+
+    def show_comparison(self, comparison: Comparison | None) -> None:
+        figure = complexity_figure(comparison) if comparison else None
+        self.plot.setVisible(figure is not None)
+        self._note.show_text("No model has a holdout score." if comparison and not figure else "")
+        if figure:
+            self.plot.show_figure(figure)
+
+
+class SideBySidePage(Page):
+    """The underfit, the best and the overfit curve."""
+
+    def __init__(self, study: Study) -> None:
+        super().__init__(study)
+        self.plots = [FigureView() for _ in range(3)]
+        self._note = Label(role="note", wrap=True)
+        self._task = Task(self)
+        self._task.produced.connect(self._show)
+        self.setLayout(column(BusyBar(self._task), self._note, row(*self.plots), margin=4))
+
+    def show_comparison(self, comparison: Comparison | None) -> None:
+        self._task.cancel()
+        for plot in self.plots:
+            plot.setEnabled(False)
+        if comparison:
+            self._task.start(side_by_side_figures, comparison)
+
+    def _show(self, figures: list[Figure]) -> None:
+        self._note.show_text("" if figures else "Add curves of more and fewer terms to see them.")
+        for index, plot in enumerate(self.plots):
+            plot.setVisible(index < len(figures))
+            plot.setEnabled(True)
+        for plot, figure in zip(self.plots, figures, strict=False):
+            plot.show_figure(figure)
+
+
+class PosteriorPage(Page):
+    def __init__(self, study: Study) -> None:
+        super().__init__(study)
+        self._titles: list[str] = []
+        self.priors: list[NumberField] = []
+        self._form = Form()
+        hint = Label(
+            "How likely each model was before the data. Only the ratios matter.", "note", wrap=True
+        )
+        self.fold = FoldView("Edit the model priors", holder(column(hint, self._form)))
+        self.blocks = BlockView()
+        self.setLayout(column(scrolling(self.fold, self.blocks)))
+
+    def show_comparison(self, comparison: Comparison | None) -> None:
+        self.blocks.show_blocks(posterior_blocks(comparison) if comparison else [])
+        self.fold.setEnabled(comparison is not None)
+        if comparison is None:
+            return
+        titles = [each.title for each in comparison.rows]
+        if titles != self._titles:
+            self._titles = titles
+            self._form.clear()
+            self.priors = [
+                NumberField(f"Prior of {title}", partial(self._set, index))
+                for index, title in enumerate(titles)
+            ]
+            for title, field in zip(titles, self.priors, strict=True):
+                self._form.add(title, field)
+        for each, field in zip(comparison.rows, self.priors, strict=True):
+            field.show_number(each.candidate.prior)
+
+    def _set(self, index: int, prior: float | None) -> None:
+        if prior is None or prior < 0:
+            raise MarkovError("A prior must be 0 or more.")
+        self.study.set_prior(index, prior)
+
+
+def _spin_box(name: str, least: int, most: int, suffix: str = "") -> QSpinBox:
+    box = QSpinBox(minimum=least, maximum=most, suffix=suffix, keyboardTracking=False)
+    box.setAccessibleName(name)
+    ignore_wheel(box)
+    return box
+
+
+class SignificancePage(Page):
+    def __init__(self, study: Study) -> None:
+        super().__init__(study)
+        self._tests: list[Hypothesis] = []
+        self._tested: Comparison | None = None
+        self._task = Task(self)
+        self._task.produced.connect(self._show)
+        self._task.busy_changed.connect(self._offer_bootstrap)
+        self.blocks = BlockView()
+        self._task.failed.connect(lambda text: self.blocks.show_message(text, problem=True))
+        self.replicates = _spin_box("Bootstrap replicates", 19, 9_999, " replicates")
+        self.replicates.setValue(REPLICATES)
+        tip = "Find p-values from data generated under the simpler model."
+        self.bootstrap = button("Run the bootstrap", self._run, tip=tip)
+        self._controls = holder(row(self.bootstrap, self.replicates, None))
+        self._controls.hide()
+        self.setLayout(column(scrolling(BusyBar(self._task), self._controls, self.blocks)))
+
+    def tests_of(self, comparison: Comparison | None) -> list[Hypothesis]:
+        """Those on show, with any bootstraps, if they belong to this comparison."""
+        return self._tests if comparison is self._tested else []
+
+    def show_comparison(self, comparison: Comparison | None) -> None:
+        self._tests, self._tested = [], comparison
+        self._task.cancel()
+        self._offer_bootstrap()
+        self.blocks.show_blocks([])
+        if comparison:
+            self._task.start(hypotheses, comparison, self.study.editor)
+
+    def _run(self) -> None:
+        seed = self.study.plan.holdout.seed
+        self._task.start(bootstrapping, self._tests, seed, self.replicates.value())
+
+    def _show(self, tests: list[Hypothesis]) -> None:
+        self._tests = tests
+        self.blocks.show_blocks(significance_blocks(tests))
+
+    def _offer_bootstrap(self) -> None:
+        needed = any(test.needs_bootstrap for test in self._tests)
+        self._controls.setVisible(needed and not self._task.is_busy)
+
+
+class HoldoutPage(Page):
+    def __init__(self, study: Study) -> None:
+        super().__init__(study)
+        self.scheme = choice_box("Holdout method", [_FOLDS, _SINGLE], lambda _: self._apply())
+        self.folds = _spin_box("Folds", 2, MOST_FOLDS)
+        self.folds.setValue(5)
+        self.share = _spin_box("Share held out", 1, 99, "%")
+        self.seed = _spin_box("Seed", 0, 2**31 - 1)
+        self._form = Form()
+        self._form.add("Method", self.scheme, "Several held-out parts give a steadier score.")
+        self._form.add("Folds", self.folds, "How many parts are held out, one at a time.")
+        self._form.add("Held out", self.share, "The share of the data that the fit never sees.")
+        self._form.add("Seed", self.seed, "The same seed gives the same folds and bootstraps.")
+        self._method = Label(role="note", wrap=True)
+        self.setLayout(column(scrolling(self._form, self._method)))
+        for box in (self.folds, self.share, self.seed):
+            box.valueChanged.connect(self._apply)
+
+    def show_comparison(self, comparison: Comparison | None) -> None:
+        holdout = self.study.plan.holdout
+        single = holdout.folds == 1
+        self.scheme.setCurrentText(_SINGLE if single else _FOLDS)
+        for box, value in (
+            (self.folds, self.folds.value() if single else holdout.folds),
+            (self.share, round(100 * holdout.share)),
+            (self.seed, min(holdout.seed, self.seed.maximum())),
+        ):
+            box.blockSignals(True)
+            box.setValue(value)
+            box.blockSignals(False)
+        self._form.show_row(self.folds, visible=not single)
+        self._form.show_row(self.share, visible=single)
+        self._method.setText(method(comparison) if comparison else "")
+
+    def _apply(self) -> None:
+        plan = self.study.plan
+        folds = 1 if self.scheme.currentText() == _SINGLE else self.folds.value()
+        share, seed = self.share.value() / 100, self.seed.value()
+        holdout = replace(plan.holdout, folds=folds, share=share, seed=seed)
+        self.study.edit(replace(plan, holdout=holdout))

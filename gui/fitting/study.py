@@ -1,0 +1,168 @@
+"""The Data tab's state: the data, the plan, and the comparison that follows from them."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from PySide6.QtCore import QObject, QTimer, Signal
+
+from engine.data.dataset import Dataset
+from engine.data.setup import Choice
+from engine.fitting.comparison import Comparison, Row, comparing
+from engine.fitting.plan import Plan, suits
+from engine.fitting.protocol import Setting, Value
+from engine.fitting.verdict import verdict
+from engine.model import Model
+from gui.tasks import Task
+
+# A refit that ends sooner than this replaces the table at once, with no half-filled one between.
+_PARTIAL_AFTER_MS = 150
+
+
+def _stages(
+    data: Dataset, plan: Plan, editor: Model, earlier: Comparison | None
+) -> Iterator[tuple[Comparison, str]]:
+    for stage in comparing(data, plan, editor, earlier):
+        yield stage, verdict(stage) if stage.finished else ""
+
+
+class Study(QObject):
+    """The panes read this and edit it, and never each other.
+
+    `comparison` is the one to show. Without one, `problem` may say why.
+    """
+
+    changed = Signal()
+    selection_changed = Signal()
+
+    def __init__(self, editor: Model, parent: QObject) -> None:
+        super().__init__(parent)
+        self.data: Dataset | None = None
+        self.plan = Plan()
+        self.editor = editor
+        self.comparison: Comparison | None = None
+        self.verdict = ""
+        self.problem = ""
+        self.stopped = False
+        self._picked: int | None = None
+        self._latest: Comparison | None = None
+        self._partial = QTimer(self, singleShot=True, interval=_PARTIAL_AFTER_MS)
+        self._partial.timeout.connect(self._show_latest)
+        self.task = Task(self)
+        self.task.produced.connect(self._receive)
+        self.task.failed.connect(self._clear)
+        self.task.interrupted.connect(self._stop)
+
+    @property
+    def finished(self) -> Comparison | None:
+        return self.comparison if self.comparison and self.comparison.finished else None
+
+    @property
+    def selected(self) -> Row | None:
+        """The row that the user picked, or else the recommended one."""
+        comparison = self.comparison
+        if comparison is None or not comparison.rows:
+            return None
+        if self._picked is not None:
+            return comparison.rows[min(self._picked, len(comparison.rows) - 1)]
+        return (comparison.favourite or comparison.ranking[0]) if comparison.finished else None
+
+    @property
+    def candidates(self) -> list[Choice]:
+        rows = self.comparison.rows if self.comparison else ()
+        return list(self.plan.candidates or (row.candidate for row in rows))
+
+    def show_data(self, data: Dataset | None) -> None:
+        """The models stay, unless these data ask another question."""
+        self.data = data
+        if data is not None and not all(suits(each.name, data) for each in self.plan.candidates):
+            self.plan, self._picked = replace(self.plan, candidates=()), None
+        self._clear()
+        self.run()
+
+    def start_over(self, plan: Plan) -> None:
+        """Adopt a plan for data that are yet to come."""
+        self.plan, self._picked = plan, None
+        self.show_data(None)
+
+    def pick(self, row: Row) -> None:
+        assert self.comparison
+        self._picked = self.comparison.rows.index(row)
+        self.selection_changed.emit()
+
+    def add(self, choice: Choice) -> None:
+        """Add a model and pick it. One that is already there is only picked."""
+        candidates = self.candidates
+        same = [(each.name, each.options) for each in candidates]
+        if (choice.name, choice.options) not in same:
+            same.append((choice.name, choice.options))
+            candidates.append(choice)
+        self._picked = same.index((choice.name, choice.options))
+        self.edit(replace(self.plan, candidates=tuple(candidates)))
+
+    def remove(self, row: Row) -> None:
+        candidates = self.candidates
+        if len(candidates) > 1 and row.candidate in candidates:
+            candidates.remove(row.candidate)
+            self._picked = None
+            self.edit(replace(self.plan, candidates=tuple(candidates)))
+
+    def use_defaults(self) -> None:
+        self._picked = None
+        self.edit(Plan(holdout=self.plan.holdout))
+
+    def set_option(self, setting: Setting, value: Value) -> None:
+        """Change a setting of the selected row, which stays selected whatever then ranks first."""
+        row = self.selected
+        if row is None or self.comparison is None:
+            return
+        self._picked = index = self.comparison.rows.index(row)
+        if setting.shared:
+            self.edit(replace(self.plan, shared={**self.plan.shared, setting.key: value}))
+        elif index < len(candidates := self.candidates):
+            options = {**candidates[index].options, setting.key: value}
+            self._replace(index, replace(candidates[index], options=options))
+
+    def set_prior(self, index: int, prior: float) -> None:
+        if index < len(candidates := self.candidates):
+            self._replace(index, replace(candidates[index], prior=prior))
+
+    def edit(self, plan: Plan) -> None:
+        self.plan = plan
+        self.run()
+
+    def run(self) -> None:
+        self.stopped = False
+        self._partial.stop()
+        if self.data is not None:
+            self.task.start(_stages, self.data, self.plan, self.editor, self._latest)
+
+    def _replace(self, index: int, choice: Choice) -> None:
+        candidates = self.candidates
+        candidates[index] = choice
+        self.edit(replace(self.plan, candidates=tuple(candidates)))
+
+    def _receive(self, stage: tuple[Comparison, str]) -> None:
+        self._latest, sentence = stage
+        if self._latest.finished or not self.finished:
+            self._show_latest(sentence)
+        elif not self._partial.isActive():
+            self._partial.start()
+
+    def _show_latest(self, sentence: str = "") -> None:
+        self._partial.stop()
+        self.comparison, self.verdict, self.problem = self._latest, sentence, ""
+        self.changed.emit()
+
+    def _clear(self, problem: str = "") -> None:
+        self.task.cancel()
+        self._partial.stop()
+        self.comparison = self._latest = None
+        self.verdict, self.problem, self.stopped = "", problem, False
+        self.changed.emit()
+
+    def _stop(self) -> None:
+        self.stopped = True
+        if self._latest and self._latest.finished:
+            # It answers an older plan.
+            self._latest = None
+        self._show_latest()
