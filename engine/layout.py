@@ -84,7 +84,8 @@ def _automatic(size: int, pairs: Ints) -> Points:
     if degrees.max() <= 2 and len(pairs) != size:
         return _snake(size)[_ranks_along_paths(size, pairs)]
     crowded = len(pairs) > 2.2 * size and len(pairs) > size * size / 8
-    return _circle(size, pairs) if size <= 3 or crowded else _force(size, pairs)
+    complete = len(pairs) == size * (size - 1) / 2
+    return _oval(size, pairs) if complete or crowded else _force(size, pairs)
 
 
 def _ranks_along_paths(size: int, pairs: Ints) -> Ints:
@@ -118,11 +119,23 @@ def _line(size: int, pairs: Ints) -> Points:
 
 def _circle(size: int, pairs: Ints) -> Points:
     step = 2 * math.pi / size
-    chord = 1.3 if size <= 4 else 1.0 if size <= 12 else 0.7
+    chord = 1.3 if size <= 4 else 1.15 if size == 5 else 1.0 if size <= 12 else 0.55
     radius = chord / (2 * math.sin(step / 2)) if size > 1 else 0
     # The base is level, and the first state is at the left.
     first = math.pi / 2 + step / 2 + step * (size // 4)
     return radius * np.exp(1j * (first + step * _ranks_along_paths(size, pairs)))
+
+
+def _oval(size: int, pairs: Ints) -> Points:
+    """A circle widened to the shape of a screen, which leaves more room for labels inside."""
+    spots = _circle(size, pairs)
+    across, down = (1.25, 0.75) if size <= 3 else (1.7, 0.85) if size <= 12 else (1.6, 1.0)
+    angles = np.angle(spots)
+    if size > 3:
+        # This evens out the gaps, which stretching alone would leave narrow at the two ends.
+        angles += (across - down) / (across + down) / 2 * np.sin(2 * angles)
+    widened: Points = np.abs(spots) * (across * np.cos(angles) + 1j * down * np.sin(angles))
+    return widened
 
 
 def _force(size: int, pairs: Ints) -> Points:
@@ -179,6 +192,9 @@ def _levelled(spots: Points, pairs: Ints) -> Points:
     squareness = (unit(spots[pairs[:, 0]] - spots[pairs[:, 1]]) ** 4).mean()
     if abs(squareness) > 0.7:
         spots /= np.exp(0.25j * np.angle(squareness))
+    else:
+        # Screens are wide, so this makes room for labels at no cost in zoom.
+        spots += 0.4 * spots.real
     across, down = np.copysign(1, [-spots[0].real, -spots[0].imag])
     levelled: Points = across * spots.real + 1j * down * spots.imag
     return levelled

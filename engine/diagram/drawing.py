@@ -10,11 +10,9 @@ from engine.chain import Kind
 from engine.diagram.curves import Points
 from engine.diagram.placement import with_labels_placed, worth_labelling
 from engine.diagram.routing import UP, natural_bends, routed
-from engine.diagram.shapes import Diagram, Nodes
+from engine.diagram.shapes import Diagram, Nodes, is_tangled
 from engine.diagram.wording import Measure, edge_labels, estimated_width
 from engine.model import Edge, Model
-
-_DENSE_EDGES_PER_STATE = 3
 
 
 def draw(model: Model, measure: Measure = estimated_width) -> Diagram:
@@ -44,7 +42,7 @@ def sketch(model: Model, built: Built, measure: Measure, notes: bool = True) -> 
     values = np.array([float(built.values.get(edge, np.nan)) for edge in edges])
     largest = np.nan_to_num(values).max(initial=0) if model.kind is Kind.RATES else 1
     weights = np.minimum(values / (largest or 1), 1)
-    is_dense = bool(np.count_nonzero(~loops) > _DENSE_EDGES_PER_STATE * size and size > 4)
+    is_dense = is_tangled(size, int(np.count_nonzero(~loops)))
     paired = np.isin(sources * size + targets, targets * size + sources) & ~loops
     lengths = np.abs(nodes.centres[targets] - nodes.centres[sources])
     by_hand = np.array([model.layout.bends.get(edge, np.nan) for edge in edges])
@@ -76,8 +74,8 @@ def _faded(weights: Floats, sources: Ints, loops: Ints, size: int) -> Floats:
     np.maximum.at(strongest, sources, strengths * ~loops)
     shares = np.minimum(strengths, strongest[sources]) / strongest[sources]
     crowding = max(len(weights) / size / 6, 1)
-    faintest = max(0.4 / crowding, 0.05)
-    opacities: Floats = faintest + (crowding**-0.25 - faintest) * shares ** (0.6 * crowding)
+    faintest = max(0.45 / crowding, 0.05) if size > 5 else 0.7
+    opacities: Floats = faintest + (crowding**-0.1 - faintest) * shares ** (0.6 * crowding)
     return np.where(loops, 1.0, opacities)
 
 

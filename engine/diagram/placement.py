@@ -10,7 +10,7 @@ from engine.diagram.ink import Ink
 from engine.diagram.shapes import Diagram, beside
 from engine.progress import checkpoint
 
-_ALONG = np.array([0.5, 0.43, 0.57, 0.36, 0.64, 0.29, 0.71, 0.22, 0.78, 0.15, 0.85])
+_ALONG = 0.5 + np.outer(np.arange(8) * 0.055, [-1, 1]).ravel()[1:]
 _PLACES = np.repeat(_ALONG, 3)
 _SIDES = np.tile([1.0, -1.0, 0.0], len(_ALONG))
 _MARGIN = 1.5 + 1.5j
@@ -77,7 +77,7 @@ def _preferences(diagram: Diagram) -> Floats:
     outer = np.where(diagram.bends == 0, np.where(across > 1, -1, 1), np.sign(diagram.bends))
     outer[diagram.loops] = 1
     costs: Floats = 4 * np.abs(_PLACES - 0.5) + 0.8 * (outer[:, None] == -_SIDES)
-    costs += np.where(_SIDES == 0, 1.6, 5.0 * diagram.is_dense * ~diagram.loops[:, None])
+    costs += np.where(_SIDES == 0, 1.6, 12.0 * diagram.is_dense * ~diagram.loops[:, None])
     costs += 20.0 * (diagram.loops[:, None] & (_SIDES < 0))
     return costs
 

@@ -21,7 +21,7 @@ _MOST_ROUTED = 6_000
 
 def natural_bends(lengths: Floats, paired: Floats) -> Floats:
     """Opposite edges each bow to their own left, which parts them."""
-    bends: Floats = paired * np.minimum(7 + 0.07 * lengths, 30)
+    bends: Floats = paired * np.minimum(8 + 0.06 * lengths, 22)
     return bends
 
 
@@ -54,7 +54,9 @@ def _clear_bend(diagram: Diagram, k: int, natural: float, taken: float | None) -
         return natural
     reach = nodes.radii[near] + nodes.spines[near] * abs((LEFT * forwards).real) + _CLEARANCE
     options = np.append(natural, natural + _DETOURS * length)
-    costs = _intrusions(places[near], reach, length, options) + 0.02 * np.abs(options - natural)
+    # Among many states no wide detour is clear, and long arcs only add to the tangle.
+    toll = 0.02 * max(1, len(nodes.ids) / 60)
+    costs = _intrusions(places[near], reach, length, options) + toll * np.abs(options - natural)
     if taken is not None:
         costs += 100 * (np.abs(options - taken) < max(natural, 18))
     return float(options[costs.argmin()])

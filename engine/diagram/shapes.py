@@ -169,6 +169,11 @@ _EDGE_ARRAYS = (
 )
 
 
+def is_tangled(states: int, edges: int) -> bool:
+    """Whether so many edges, not counting self-loops, are likely to cross wherever states go."""
+    return edges > 3 * states or (states in (4, 5) and edges > 0.75 * states * (states - 1))
+
+
 def loop_curves(nodes: Nodes, states: Ints, degrees: Floats) -> Points:
     outwards = np.exp(1j * np.radians(degrees))
     feet = nodes.rim_points(states, outwards, beyond=-4)
@@ -192,5 +197,5 @@ def arrows(paths: Points, widths: Floats) -> tuple[Points, Points]:
 def beside(paths: Points, places: Floats, sides: Floats, sizes: Points) -> Points:
     """The centres of boxes that just clear the paths, or sit on them where the side is 0."""
     normals = LEFT * unit(curves.velocity_at(paths, places))
-    reach = (np.abs(normals.real) * sizes.real + np.abs(normals.imag) * sizes.imag) / 2 + 2.5
+    reach = (np.abs(normals.real) * sizes.real + np.abs(normals.imag) * sizes.imag) / 2 + 3.5
     return curves.point_at(paths, places) + sides * reach * normals

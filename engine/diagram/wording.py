@@ -78,6 +78,11 @@ def _line_end(text: str, measure: Measure) -> int:
 def edge_labels(model: Model, built: Built, notes: bool) -> tuple[Label, ...]:
     """One label for each of the model's edges, in order."""
     rows = rows_of(model) if model.parameters else {}
+    # Fractions such as 1/3 stay as typed, unless others are too long to and the two would mix.
+    fractions = {text for text in model.edges.values() if "/" in text and text[0].isdigit()}
+    as_decimals = any(
+        len(text) > _LONGEST_CONSTANT and not has_parameters(text) for text in fractions
+    )
     by_formula: dict[str, Label] = {}
     labels = []
     for edge, formula in model.edges.items():
@@ -95,7 +100,7 @@ def edge_labels(model: Model, built: Built, notes: bool) -> tuple[Label, ...]:
         elif not value or (model.parameters and has_parameters(formula)):
             label = by_formula[formula] = Label(_typeset(formula), value if notes else "")
         else:
-            short = len(formula) <= _LONGEST_CONSTANT
+            short = len(formula) <= _LONGEST_CONSTANT and not (as_decimals and formula in fractions)
             label = by_formula[formula] = Label(_typeset(formula) if short else value)
         labels.append(label if notes or not label.note else Label(label.text))
     return tuple(labels)

@@ -13,7 +13,8 @@ from engine.edits.states import add_states
 from engine.errors import FormulaError, MarkovError
 from engine.layout import row_beside
 from engine.model import Edge, Model, is_rest
-from engine.presentation.escaping import from_spreadsheet_text
+from engine.presentation.escaping import from_spreadsheet_text, spreadsheet_text
+from engine.progress import checkpoint
 
 Block = Sequence[Sequence[str]]
 _LONGEST_BLOCK = 500_000
@@ -35,6 +36,19 @@ def set_cells(model: Model, cells: Mapping[Edge, str]) -> Model:
             source, target = map(model.name_of, edge)
             raise MarkovError(f"Row “{source}”, column “{target}”: {error}") from None
     return set_formulas(model, formulas)
+
+
+def block_text(model: Model, sources: Sequence[int], targets: Sequence[int]) -> str:
+    """These entries' formulas for a spreadsheet. The whole matrix comes with its labels."""
+    text, labelled = io.StringIO(), len(sources) == len(targets) == len(model.ids) > 0
+    writer = csv.writer(text, delimiter="\t", lineterminator="\n")
+    if labelled:
+        writer.writerow(map(spreadsheet_text, ["", *model.names]))
+    for source in sources:
+        checkpoint()
+        formulas = [model.edges.get((source, target), "0") for target in targets]
+        writer.writerow(map(spreadsheet_text, [model.name_of(source)] * labelled + formulas))
+    return text.getvalue()
 
 
 def split_block(text: str) -> Block:

@@ -65,9 +65,8 @@ class Actions(QObject):
             self.arrange.addAction(add(f"&{method.title()}", arrange, "", "diagram"))
         for each in (self.target, self.avoid):
             each.setCheckable(True)
-        for view in (canvas, matrix):
-            view.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
-        canvas.customContextMenuRequested.connect(self._diagram_menu)
+        matrix.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
+        canvas.menu_requested.connect(self._diagram_menu)
         matrix.customContextMenuRequested.connect(self._matrix_menu)
         commands.document.selection_changed.connect(self.refresh)
 
@@ -131,13 +130,7 @@ class Actions(QObject):
 
     def _diagram_menu(self, position: QPoint) -> None:
         canvas, commands = self._canvas, self._commands
-        chosen, point = commands.document.selection, canvas.camera.to_scene(as_complex(position))
-        # The menu key has no pointer, and asks about the selection.
-        hit = canvas.hit(point) if canvas.pointer is not None else None
-        if hit and hit.state not in chosen.states and hit.edge not in chosen.edges:
-            commands.select(
-                [] if hit.state is None else [hit.state], [hit.edge] if hit.edge else []
-            )
+        point = canvas.camera.to_scene(as_complex(position))
         chosen, menu = commands.document.selection, self._menu()
         if chosen.states:
             self._offer_fixes(menu)

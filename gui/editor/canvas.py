@@ -5,6 +5,7 @@ from functools import partial
 
 from PySide6.QtCore import QEvent, QPoint, Qt, QTimer, Signal
 from PySide6.QtGui import (
+    QContextMenuEvent,
     QHelpEvent,
     QMouseEvent,
     QNativeGestureEvent,
@@ -37,6 +38,7 @@ class Canvas(QWidget):
     """`activity_changed` says that a gesture or typing has begun or ended."""
 
     activity_changed = Signal()
+    menu_requested = Signal(QPoint)
 
     def __init__(self, commands: Commands) -> None:
         super().__init__()
@@ -280,6 +282,19 @@ class Canvas(QWidget):
         else:
             place, _ = snapped(self.scene.diagram.nodes, point, (), 12 / self.camera.zoom)
             self.add_state((place.real, place.imag))
+
+    def contextMenuEvent(self, event: QContextMenuEvent) -> None:
+        """A click asks about what is under it, and the menu key about the selection."""
+        chosen, position = self.document.selection, event.pos()
+        if event.reason() == QContextMenuEvent.Reason.Mouse:
+            hit = self.hit(self.camera.to_scene(as_complex(position)))
+            if hit.state not in chosen.states and hit.edge not in chosen.edges:
+                self.commands.select(
+                    [] if hit.state is None else [hit.state], [hit.edge] if hit.edge else []
+                )
+        elif chosen.states or chosen.edges:
+            position = self.on_screen(self.place_of(min(chosen.states or chosen.edges)))
+        self.menu_requested.emit(position)
 
     def leaveEvent(self, event: QEvent) -> None:
         self.pointer = None

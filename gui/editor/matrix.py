@@ -1,12 +1,10 @@
 """The chain as a matrix of formulas to type into, copy from and paste into."""
 
-import csv
-import io
 from collections.abc import Sequence
 from functools import partial
 
 from PySide6.QtCore import QItemSelectionModel, QPoint, Qt
-from PySide6.QtGui import QKeyEvent
+from PySide6.QtGui import QKeyEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import (
     QApplication,
     QHeaderView,
@@ -17,13 +15,16 @@ from engine.edits import cells
 from engine.edits.edges import check_formula
 from engine.errors import MarkovError
 from engine.model import Edge
-from engine.presentation.escaping import spreadsheet_text
 from gui import theme
 from gui.document import Change
 from gui.editor.commands import Commands
 from gui.editor.inline import InlineField
 from gui.editor.matrix_cells import HeatDelegate, MatrixCells
+from gui.tasks import Task
 from gui.widgets.table import Index
+
+_COPIED_AT_ONCE = 40_000
+_EMPTY = "Paste a block from a spreadsheet,\nor add a state with the + button."
 
 
 class MatrixView(QTableView):
@@ -34,6 +35,8 @@ class MatrixView(QTableView):
         self.setModel(self._matrix)
         self.setItemDelegate(HeatDelegate(self, self._matrix))
         self.field = InlineField(self._document, self)
+        self._copying = Task(self)
+        self._copying.produced.connect(lambda text: QApplication.clipboard().setText(text))
         self.setAccessibleName("Matrix")
         self.setShowGrid(False)
         self.setTabKeyNavigation(False)
@@ -71,16 +74,11 @@ class MatrixView(QTableView):
             )
 
     def copy(self) -> None:
-        """The selected formulas. The whole matrix comes with its labels."""
         model, (rows, columns) = self._document.model, self._selected()
-        block = [[model.edges.get((x, y), "0") for y in columns] for x in rows]
-        if len(rows) == len(columns) == len(model.ids):
-            labelled = ([name, *row] for name, row in zip(model.names, block, strict=True))
-            block = [["", *model.names], *labelled]
-        text = io.StringIO()
-        safe = (map(spreadsheet_text, row) for row in block)
-        csv.writer(text, delimiter="\t", lineterminator="\n").writerows(safe)
-        QApplication.clipboard().setText(text.getvalue())
+        if len(rows) * len(columns) <= _COPIED_AT_ONCE:
+            QApplication.clipboard().setText(cells.block_text(model, rows, columns))
+        else:
+            self._copying.start(cells.block_text, model, rows, columns)
 
     def paste(self) -> None:
         text, model = QApplication.clipboard().text(), self._commands.model
@@ -116,6 +114,13 @@ class MatrixView(QTableView):
                 self._commands.select(linking=[edge])
             else:
                 self._commands.select([self._matrix.model.ids[current.row()]])
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        super().paintEvent(event)
+        if not self._matrix.rowCount():
+            with QPainter(self.viewport()) as painter:
+                painter.setPen(theme.current().colour("muted"))
+                painter.drawText(self.viewport().rect(), Qt.AlignmentFlag.AlignCenter, _EMPTY)
 
     def scrollContentsBy(self, across: int, down: int) -> None:
         self.field.finish()

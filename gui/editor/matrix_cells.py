@@ -124,12 +124,12 @@ class HeatDelegate(QStyledItemDelegate):
 
 @cache
 def _dot(colour: str) -> QPixmap:
-    dot = QPixmap(20, 20)
+    dot = QPixmap(32, 32)
     dot.setDevicePixelRatio(2)
     dot.fill(Qt.GlobalColor.transparent)
     with QPainter(dot) as painter:
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         painter.setPen(Qt.PenStyle.NoPen)
         painter.setBrush(QColor(colour))
-        painter.drawEllipse(0, 0, 10, 10)
+        painter.drawEllipse(4, 4, 9, 9)
     return dot

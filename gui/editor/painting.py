@@ -21,8 +21,9 @@ EVERYWHERE = (complex(-np.inf, -np.inf), complex(np.inf, np.inf))
 _CENTRED = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextDontClip | Qt.TextFlag.TextSingleLine
 # Below these zooms, text cannot be read and arrowheads cannot be seen.
 _NAMES_FROM = 0.28
-_LABELS_FROM = 0.4
+_LABELS_FROM = 0.36
 _ARROWS_FROM = 0.2
+_THINNEST = 0.6
 _LABEL_REACH = 90 + 40j
 
 
@@ -123,13 +124,19 @@ class Brush:
         """The faintest go first. In a dense diagram an edge has the colour of its source."""
         shafts, heads = diagram.arrows
         shown = np.flatnonzero(self.visible_edges(diagram))
-        for k in shown[np.argsort(diagram.opacities[shown], kind="stable")].tolist():
-            weight, opacity = diagram.weights[k], diagram.opacities[k] * strength
+        # From far away lines stop getting thinner, and get paler instead.
+        thinning = (
+            np.clip(diagram.widths * self.zoom / _THINNEST, 0.3, 1)
+            if not colour
+            else np.ones(len(diagram.edges))
+        )
+        for k in shown[np.argsort((diagram.opacities * thinning)[shown], kind="stable")].tolist():
+            weight, opacity = diagram.weights[k], diagram.opacities[k] * strength * thinning[k]
             own = (int(diagram.sources[k]), 1.0) if diagram.is_dense else ("text", 0.68)
             hue, depth = (colour, 1.0) if colour else ("bad", 1.0) if np.isnan(weight) else own
             # Opaque, so that a shaft does not show through its head.
             pen = QPen(self.palette.tint(hue, opacity * (depth if weight else depth / 2)))
-            pen.setWidthF(max(diagram.widths[k], 0.5 / self.zoom))
+            pen.setWidthF(max(diagram.widths[k], _THINNEST / self.zoom))
             pen.setCapStyle(Qt.PenCapStyle.FlatCap)
             if not weight > 0:
                 pen.setDashPattern([4, 3])
@@ -143,10 +150,12 @@ class Brush:
         chosen = diagram.labelled if chosen is None else chosen
         for k in np.flatnonzero(chosen & self.visible_edges(diagram)).tolist():
             label, centre, weight = diagram.labels[k], diagram.label_centres[k], diagram.weights[k]
+            opacity = diagram.opacities[k]
             if not diagram.label_sides[k] or diagram.is_dense or colour != "text":
-                fill = palette.tint(int(diagram.sources[k]), 0.13 * diagram.is_dense)
+                fill = palette.tint(int(diagram.sources[k]), 0.16 * opacity * diagram.is_dense)
                 self.pill(box_around(centre, diagram.label_sizes[k] / 2 - 0.5j), fill)
-            ink = palette.colour(colour if weight > 0 else "muted" if weight == 0 else "bad")
+            hue = colour if weight > 0 else "muted" if weight == 0 else "bad"
+            ink = palette.tint(hue, 0.35 + 0.65 * opacity)
             if label.note:
                 below = centre + 0.5j * (LABEL_SIZE + 1)
                 self.text(below, label.note, NOTE_SIZE, palette.colour("muted"))

@@ -1,5 +1,7 @@
 """The editor as the window sees it: the diagram, matrix, listing or rule, over the sliders."""
 
+from typing import TYPE_CHECKING
+
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QComboBox, QSizePolicy, QStackedWidget, QTabBar, QWidget
@@ -20,6 +22,10 @@ from gui.plots.export import Picture
 from gui.widgets.basics import action, column, holder, icon_button, plain_tip, row
 from gui.widgets.busy import BusyBar
 
+if TYPE_CHECKING:
+    from gui.counts.rule_editor import RuleEditor
+
+_DIAGRAM, _MATRIX, _LISTING = range(3)
 _KINDS = (Kind.STEPS, Kind.RATES)
 _KIND_TIP = (
     "Steps: time moves in steps, and edges are probabilities.\n"
@@ -36,7 +42,7 @@ class EditorPane(QWidget):
         self.commands = Commands(document, self)
         self.canvas, self.matrix = Canvas(self.commands), MatrixView(self.commands)
         self.listing = Listing(document)
-        self.rule_editor: QWidget | None = None
+        self.rule_editor: RuleEditor | None = None
         self.sliders, self.problems = Sliders(document), ProblemBar(self.commands)
         self.items = Actions(self, self.canvas, self.matrix)
         self._pages = QStackedWidget()
@@ -110,10 +116,10 @@ class EditorPane(QWidget):
         if change & Change.STRUCTURE:
             model = self._document.model
             listed = model.arrays is not None
-            for index in range(3):
-                self.tabs.setTabVisible(index, listed == (index == 2))
-            if listed != (self.tabs.currentIndex() == 2):
-                self.tabs.setCurrentIndex(2 if listed else 0)
+            stays = self.tabs.currentIndex() == _MATRIX and not change & Change.REPLACED
+            for index in (_DIAGRAM, _MATRIX, _LISTING):
+                self.tabs.setTabVisible(index, listed == (index == _LISTING))
+            self.tabs.setCurrentIndex(_LISTING if listed else _MATRIX if stays else _DIAGRAM)
             self._bar.setHidden(model.kind is Kind.RULE)
             self._show_kind()
             self._show_page()
@@ -156,7 +162,7 @@ class EditorPane(QWidget):
         self._pages.currentWidget().setFocus()
 
     def _switch_page(self) -> None:
-        self._turn_to(1 - self.tabs.currentIndex())
+        self._turn_to(_MATRIX if self.tabs.currentIndex() == _DIAGRAM else _DIAGRAM)
 
     def _go_to(self, state: int) -> None:
         self.commands.select([state])

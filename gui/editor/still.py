@@ -9,6 +9,7 @@ from PySide6.QtGui import QPainter, QPen
 
 from engine.building import Built
 from engine.diagram import Diagram, emphasis
+from engine.diagram.curves import Points, arcs
 from engine.diagram.wording import NOTE_SIZE
 from engine.model import Setup
 from engine.presentation.numbers import number_text
@@ -18,6 +19,7 @@ from gui.editor.camera import Camera, as_complex, box_around
 from gui.editor.painting import Brush, Steps, curve_path, round_pen, run, text_width
 from gui.plots.export import Picture
 
+_HALO = 15
 _PAGE_MARGIN = 18
 _LARGEST_PAGE = 2_400
 
@@ -51,7 +53,9 @@ class Still:
             yield from brush.edges(diagram, strength=0.22)
         witness = emphasis.of_edges(diagram, overlay.witness)
         if witness.edges:
-            yield from _glow(brush, witness, round_pen(brush.palette.tint("warning", 0.25), 13))
+            yield from _glow(
+                brush, witness.curves, round_pen(brush.palette.tint("warning", 0.25), 13)
+            )
         yield from brush.edges(front, colour)
         if front is diagram and witness.edges:
             yield from brush.edges(witness, "warning")
@@ -67,11 +71,13 @@ class Still:
             fill = brush.palette.tint(min(indices, default=0) if group.closed else "muted", 0.12)
             if len(indices) > 1:
                 inner = (members[diagram.sources] == number) & (members[diagram.targets] == number)
-                yield from _glow(brush, diagram.only(inner & ~diagram.loops), round_pen(fill, 62))
+                ends = nodes.centres[diagram.sources[inner]], nodes.centres[diagram.targets[inner]]
+                bands = arcs(*ends, (diagram.bends * ~diagram.paired * ~diagram.loops)[inner])
+                yield from _glow(brush, bands, round_pen(fill, 2 * (nodes.radii.min() + _HALO)))
             for index in indices:
                 brush.painter.setPen(Qt.PenStyle.NoPen)
                 brush.painter.setBrush(fill)
-                brush.capsule(nodes, index, beyond=17)
+                brush.capsule(nodes, index, beyond=_HALO)
                 yield
 
     def _tag_states(self, brush: Brush) -> Steps:
@@ -106,8 +112,8 @@ class Still:
         return Picture(title, page, paint)
 
 
-def _glow(brush: Brush, diagram: Diagram, pen: QPen) -> Steps:
-    for controls in diagram.curves[brush.visible_edges(diagram)].tolist():
+def _glow(brush: Brush, curves: Points, pen: QPen) -> Steps:
+    for controls in curves.tolist():
         brush.painter.strokePath(curve_path(controls), pen)
         yield
 

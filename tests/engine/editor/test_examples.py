@@ -51,7 +51,7 @@ def test_examples_have_their_textbook_laws(name, weights):
 
 def test_the_pages_shares_are_their_pagerank():
     links = np.zeros((5, 5))
-    for page, targets in enumerate([[1, 2], [2, 3], [0], [0, 2], [0, 3]]):
+    for page, targets in enumerate([[1, 2], [0, 3], [0], [1], [2, 3]]):
         links[page, targets] = 1 / len(targets)
     ranks = np.linalg.solve(np.eye(5) - 0.85 * links.T, np.full(5, 0.15 / 5))
     assert_law(load_example("pagerank"), [*ranks, 0.15])

@@ -1,0 +1,94 @@
+"""Editing in the window: from an edit to its answer, and frames among 1,000 states."""
+
+import time
+
+import numpy as np
+from PySide6.QtCore import QPoint, Qt
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication
+
+from engine.layout import laid_out
+from engine.model import REST, Model
+from gui import tasks, theme
+from gui.document import Document
+from gui.editor.pane import EditorPane
+from tests.benchmarks.harness import Row, best_time
+from tests.gui.editor_driver import LEFT, NO_KEYS, Driver
+
+
+def random_model(size, edges_each):
+    """Each state has one edge of probability p, and a self-loop for the rest."""
+    chance, edges = np.random.default_rng(1), {}
+    for state in range(size):
+        others = (state + 1 + chance.choice(size - 1, edges_each - 1, replace=False)) % size
+        shares = chance.integers(1, 5000 // edges_each, edges_each) / 10_000
+        edges |= {(state, int(y)): str(share) for y, share in zip(others, shares, strict=False)}
+        edges |= {(state, int(others[0])): "p/2", (state, state): REST}
+    return Model.from_formulas(map(str, range(size)), edges)
+
+
+def shown(widget):
+    widget.resize(880, 400)
+    widget.show()
+    return widget
+
+
+def settle(canvas):
+    while (
+        not tasks.all_idle()
+        or not canvas.backdrop.shown
+        or canvas.backdrop.shown.still != canvas.scene.still()
+        or canvas.backdrop.shown.camera != canvas.camera
+    ):
+        QApplication.processEvents()
+        time.sleep(0.001)
+
+
+def frames(user, start, button):
+    """The time for each pointer move of a drag to reach the screen."""
+    QTest.mousePress(user.canvas, button, NO_KEYS, start)
+    times = []
+    for step in range(1, 61):
+        began = time.perf_counter()
+        user.move(start + QPoint(3 * step, step), button)
+        QApplication.processEvents()
+        times.append(time.perf_counter() - began)
+    QTest.mouseRelease(user.canvas, button, NO_KEYS, start + QPoint(180, 60))
+    return times
+
+
+def frame_rows():
+    model = random_model(1000, 3)
+    seconds, model = best_time(lambda: laid_out(model), repeats=1)
+    yield Row("Lay out 1,000 states and 3,000 edges", seconds)
+    user = Driver(shown(EditorPane(Document(model))))
+    for view in ("whole", "at 100%"):
+        for work, button in (
+            ("Drag a state", LEFT),
+            ("Drag all states", LEFT),
+            ("Pan", Qt.MouseButton.MiddleButton),
+        ):
+            user.document.load(model)
+            if view != "whole":
+                user.canvas.reveal(user.canvas.place_of(0), least_zoom=1)
+            if work == "Drag all states":
+                user.pane.commands.select_all()
+            settle(user.canvas)
+            times = frames(user, user.at(0), button)
+            assert (user.model.layout != model.layout) == (work != "Pan")
+            note = f"95th percentile; median {np.median(times) * 1e3:.0f} ms, worst {max(times) * 1e3:.0f} ms"
+            yield Row(
+                f"{work}, 1,000 states, 3,000 edges, {view}",
+                np.quantile(times, 0.95),
+                budget=0.033,
+                note=note,
+            )
+    user.pane.close()
+
+
+def run():
+    application = QApplication.instance() or QApplication([])
+    theme.apply("light")
+    yield from frame_rows()
+    tasks.stop_all(seconds=10)
+    application.processEvents()
