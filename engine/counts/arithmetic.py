@@ -8,6 +8,8 @@ from engine.expressions.operations import COMPARISONS, OPERATIONS
 
 # What overflow becomes, so that infinity is left to mean a division by zero.
 HUGE = 1e300
+# What underflow becomes, so that an unlikely step stays a possible one.
+TINY = 1e-300
 
 
 def _snapped(values: Floats, scale: Floats) -> Floats:
@@ -28,6 +30,9 @@ def apply(name: str, operands: list[Floats]) -> Floats:
     result = np.asarray(function(*operands), dtype=np.float64)
     if name in ("+", "-"):
         return _snapped(result, operands[0])
+    if name in ("^", "exp"):
+        positive = np.isfinite(operands[0]) & ((operands[0] > 0) | (name == "exp"))
+        result = np.where(positive, np.maximum(result, TINY), result)
     if name in ("*", "/", "^", "exp") and np.isinf(result).any():
         overflow = np.all([np.isfinite(each) & (each != 0) for each in operands], axis=0)
         return np.where(overflow, np.clip(result, -HUGE, HUGE), result)

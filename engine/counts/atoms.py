@@ -51,7 +51,7 @@ class Atoms:
         return self.reduce(np.add, self.weights * values, np.nan)
 
     def reduce(self, operation: np.ufunc, values: Floats, empty: float) -> Floats:
-        result = np.full(self.size, empty)
+        result = np.full(self.size, empty, np.float64)
         filled = self.lengths > 0
         result[filled] = operation.reduceat(values, self.starts[:-1][filled])
         return result

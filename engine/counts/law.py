@@ -10,11 +10,10 @@ from numpy.typing import ArrayLike
 from engine.arrays import Bools, Floats, Ints
 from engine.counts.arithmetic import apply
 from engine.counts.atoms import Atoms, TooWideError, convolved, pairs
-from engine.counts.detail import Detail, Exact, Extremes
+from engine.counts.detail import ENDLESS, Detail, Exact, Extremes
 from engine.counts.draws import FAMILIES, is_whole
 from engine.counts.rule import Rule, RuleError, is_random
 from engine.expressions import Name, Node, Number, Operation
-from engine.presentation.numbers import number_text
 from engine.progress import checkpoint
 
 # Products of probabilities stay clear of underflow down to this depth.
@@ -33,7 +32,9 @@ class Fault:
 
     def error(self, index: int) -> RuleError:
         value = self.values[index]
-        shown = number_text(value, 6) if np.isfinite(value) else "an undefined value"
+        shown = f"{value:,.10g}" if np.isfinite(value) else "an undefined value"
+        if ENDLESS / 1e3 < abs(value) < np.inf:
+            shown = "values far below 0" if value < 0 else "enormous values"
         return RuleError(int(self.counts[index]), self.cause.format(shown), self.span)
 
 
@@ -123,7 +124,7 @@ class Walker:
             (is_whole, "the rule can give {}, which is not a whole number. Try round(…)."),
             (
                 lambda values: values > -0.5,
-                "the rule can give {}, which is negative. Try max(0, …).",
+                "the rule can go negative, and give {}. Try max(0, …).",
             ),
         ):
             good = test(atoms.values)

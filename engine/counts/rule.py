@@ -4,14 +4,19 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property
+from typing import TypeAlias
 
-from engine.errors import FormulaError
+from engine.chain import Kind
+from engine.errors import FormulaError, MarkovError
 from engine.expressions import Name, Node, Number, Operation, Scalar, evaluate, parse, walk
-from engine.model import COUNT, DRAWS, Model
+from engine.model import COUNT, DRAWS, Model, Parameter, Setup
 
 # A run that reaches this count has exploded.
 CEILING = 10**12
 CEILING_TEXT = "10¹²"
+
+# Starting counts, each with its probability.
+Origin: TypeAlias = tuple[tuple[int, float], ...]
 
 
 class RuleError(FormulaError):
@@ -53,6 +58,26 @@ class Rule:
     @cached_property
     def constants(self) -> tuple[float, ...]:
         return tuple(float(node.value) for node in walk(self.tree) if isinstance(node, Number))
+
+
+def origin_of(model: Model) -> Origin:
+    start = model.setup.start or {0: Fraction(1)}
+    if max(start) >= CEILING:
+        raise MarkovError(f"The start must be below the ceiling of {CEILING_TEXT}.")
+    total = sum(start.values())
+    return tuple((count, float(start[count] / total)) for count in sorted(start) if start[count])
+
+
+def blank_model() -> Model:
+    return Model(
+        Kind.RULE,
+        rule="Binomial(X, p) + Poisson(a)",
+        parameters=(
+            Parameter("p", Fraction(4, 5)),
+            Parameter("a", Fraction(2), Fraction(0), Fraction(10)),
+        ),
+        setup=Setup(start={5: Fraction(1)}),
+    )
 
 
 def is_draw(node: Node) -> bool:

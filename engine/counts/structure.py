@@ -5,12 +5,12 @@ node, whose steps are sampled along a ladder up to the ceiling.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from engine.arrays import Bools, Floats, Ints, Sparse
-from engine.counts.detail import Exact, Extremes
+from engine.counts.detail import ENDLESS, Exact, Extremes
 from engine.counts.drift import ladder
 from engine.counts.law import Law, step_law, step_laws
 from engine.counts.likelihood import log_probabilities
@@ -38,7 +38,7 @@ class Structure:
     highest: float
     residue: int
     spacing: int
-    doubt: str
+    doubt: str = ""
 
     @property
     def is_open(self) -> bool:
@@ -82,19 +82,20 @@ def structure(rule: Rule, starts: Sequence[int], marked: Sequence[int] = ()) -> 
     wanted = np.array([*landmarks, *marked, *starts, highest if highest <= 2048 else 0])
     size = _FIRST_SIZE + int(wanted[wanted < _LARGEST_SIZE].max())
     stuck = counts[: ways.size][ways == 0]
+    sought = np.append(marked, stuck[stuck > 0])[:12]
     while True:
-        found, is_dense = _on_graph(rule, starts, size, rungs, highest, stuck[stuck < size])
+        found, is_dense = _on_graph(rule, starts, size, rungs, highest, sought[sought < size])
         if is_dense or size >= _LARGEST_SIZE:
             break
         size *= 8
     if found.is_open and (floors >= size).any():
         doubt = f"The rule changes its ways near X = {floors.max():,.0f}, too far out to list."
-        return Structure(**(vars(found) | {"doubt": doubt}))
+        return replace(found, doubt=doubt)
     return found
 
 
 def _on_graph(
-    rule: Rule, starts: Sequence[int], size: int, rungs: Law, highest: float, stuck: Floats
+    rule: Rule, starts: Sequence[int], size: int, rungs: Law, highest: float, sought: Floats
 ) -> tuple[Structure, bool]:
     """Also says whether a larger graph is needless: this is closed, or is filling up steadily."""
     from scipy.sparse import csr_array
@@ -107,10 +108,9 @@ def _on_graph(
             break
     sources = np.concatenate([law.counts[law.atoms.rows] for law in laws])
     targets = np.concatenate([law.atoms.values for law in laws])
-    # A step into a count that is never left decides the verdict, however unlikely it is.
-    stuck = stuck[(stuck > 0) & (stuck < size)][:8]
-    tried = np.tile(np.unique(np.linspace(0, size - 1, 64).round()), stuck.size)
-    wanted = np.repeat(stuck, tried.size // max(stuck.size, 1))
+    # A step to a target, or to a count that is never left, matters however unlikely it is.
+    some = np.union1d(np.linspace(0, size - 1, 48).round(), np.minimum(starts[:16], size))
+    tried, wanted = np.tile(some, sought.size), np.repeat(sought, some.size)
     possible = log_probabilities(rule, tried, wanted) > -np.inf
     sources, targets = np.append(sources, tried[possible]), np.append(targets, wanted[possible])
 
@@ -122,15 +122,17 @@ def _on_graph(
     graph = graph_of(sources, targets)
     reached = reachable(graph, origins)
     _check(laws, reached[:size])
-    residue, spacing, is_dense, doubt = 0, 1, True, ""
+    residue, spacing, is_dense = 0, 1, True
     if reached[size]:
         met = targets[reached[sources.astype(np.intp)] & (targets >= size // 2)]
+        unbounded = bool(((met >= ENDLESS / 1e3) & (met < ENDLESS * 1e3)).any())
         met = np.unique(np.append(met[met < CEILING], [each for each in starts if each >= size]))
         large = (rungs.counts[rungs.atoms.rows] >= size // 2) & (rungs.atoms.values < CEILING)
         steps = np.concatenate([rungs.changes[large], np.diff(met)]).astype(np.int64)
         spacing = max(int(np.gcd.reduce(steps)), 1)
         residue = int(met[0]) % spacing if met.size else 0
-        is_dense = np.count_nonzero(np.diff(met) == spacing) >= 8 or max(starts) >= size
+        is_dense = np.count_nonzero(np.diff(met) == spacing) >= 8
+        is_dense = is_dense or unbounded or max(starts) >= size
         beyond = _probes(rungs.counts, met[met >= size][:64], residue, spacing, size, highest)
         outside = step_law(rule, beyond if is_dense else met[met >= size][:64], Extremes())
         _check_beyond(rule, outside, size, spacing if is_dense else 0)
@@ -142,7 +144,7 @@ def _on_graph(
         highest = float(np.flatnonzero(reached)[-1])
     nodes = np.flatnonzero(reached)
     closed = _closed_sets(graph, nodes)
-    return Structure(size, graph, nodes, closed, highest, residue, spacing, doubt), is_dense
+    return Structure(size, graph, nodes, closed, highest, residue, spacing), is_dense
 
 
 def _probes(

@@ -13,7 +13,7 @@ import numpy as np
 from engine.arrays import Floats
 from engine.counts.detail import Sketch
 from engine.counts.law import Law, step_law
-from engine.counts.rule import Rule, is_random
+from engine.counts.rule import Rule, is_draw, is_random
 from engine.expressions import Number, Operation, walk
 from engine.presentation.numbers import number_text
 
@@ -45,7 +45,8 @@ def tail(rule: Rule, residue: int = 0, spacing: int = 1) -> Tail:
         return Tail(Fate.UNKNOWN, "The rule repeats with too long a period to test in full.")
     firsts = (_SCALES // spacing)[:, None] + np.arange(period)
     counts = (firsts * spacing + residue).ravel()
-    coarse, fine = (step_law(rule, counts, Sketch(points)) for points in (72, 216))
+    points = {0: 72, 1: 648, 2: 144}.get(sum(map(is_draw, walk(rule.tree))), 72)
+    coarse, fine = (step_law(rule, counts, Sketch(each)) for each in (points, 3 * points))
     if fine.faulty.any():
         return Tail(Fate.UNKNOWN, f"{_WHERE} the rule can fail, so they cannot be tested.")
     moving = fine.atoms.mean(1.0 * (fine.changes != 0))

@@ -18,6 +18,7 @@ EXAMPLES: dict[str, tuple[str, ...]] = {
         "pagerank",
         "board_game",
     ),
+    "Count models": ("epidemic", "active_users", "queue", "branching"),
     "Chains with rates": (
         "mmck_queue",
         "machine_repair",

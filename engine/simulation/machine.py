@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.arrays import Bools, Floats, Ints
-from engine.counts.arithmetic import HUGE
+from engine.counts.arithmetic import HUGE, TINY
 from engine.counts.detail import Extremes, Sketch
 from engine.counts.draws import NOISE, SLACK
 from engine.counts.law import is_stuck, step_law
@@ -118,7 +118,7 @@ def _function(code: int, a: float, b: float) -> float:
     elif code == Code.SQRT:
         value = np.sqrt(a)
     elif code == Code.EXP:
-        value = _capped(np.exp(a), a, a)
+        value = _capped(np.maximum(np.exp(a), TINY * (a > -math.inf)), a, a)
     elif code == Code.LOG:
         value = np.log(a)
     elif code == Code.LOG2:
@@ -163,7 +163,7 @@ def _run(lines: Ints, constants: Floats, answer: int, paths: Ints, streams: Stre
                 elif code == Code.DIVIDE:
                     value = _capped(a / b, a, b)
                 elif code == Code.POWER:
-                    value = _capped(a**b, a, b)
+                    value = _capped(np.maximum(a**b, TINY) if 0 < a < math.inf else a**b, a, b)
                 elif code == Code.NEGATE:
                     value = -a
                 elif code == Code.MIN:

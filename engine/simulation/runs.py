@@ -125,6 +125,16 @@ class Runs:
         self.states, self._entered = paths[last], times[last]
         return Stretch(begin, self.time, paths, times)
 
+    def move(self, moves: int) -> tuple[Ints, Floats | None]:
+        """The paths of this many steps or jumps, and the jumps' times. It leaves no common time."""
+        paths, times = self._walk(moves), None
+        self.states = paths[:, -1].copy()
+        if self.dynamics.rates is not None:
+            times = self._jump_times(paths[:, :-1], self.dynamics.rates)
+            self._entered = times[:, -1].copy()
+            skip(self._clocks, moves)
+        return paths, times
+
     def _walk(self, steps: int) -> Ints:
         paths: Ints = np.empty((self.states.size, steps + 1), self.states.dtype)
         paths[:, 0] = self.states

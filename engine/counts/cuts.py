@@ -1,0 +1,137 @@
+"""A count model cut down to a finite chain, and cuts that widen until an answer stops moving."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Generic, TypeVar
+
+import numpy as np
+
+from engine.arrays import Floats, Ints
+from engine.chain import Chain, NumberedStates
+from engine.counts.atoms import TooWideError
+from engine.counts.detail import Exact
+from engine.counts.law import DEEPEST_PLAIN, step_laws
+from engine.counts.rule import Origin, Rule
+from engine.counts.structure import reachable
+from engine.counts.verdict import Survey
+from engine.errors import LimitError
+from engine.progress import checkpoint
+
+_Answer = TypeVar("_Answer")
+
+# Steps less likely than exp(-depth) are left out. The deeper listing is for when they matter.
+DEPTHS = (80.0, DEEPEST_PLAIN)
+SETTLED = 1e-11
+# An answer that is less sure than this is not shown.
+WORST_ERROR = 2e-3
+_MOST_COUNTS = 300_000
+_MOST_STEPS = 12_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class Cut:
+    """State i of the chain is `counts[i]`. One more state, which absorbs, is outside the cut.
+
+    `overshoots` is each count's mean distance outside after a step.
+    """
+
+    low: int
+    high: int
+    counts: Ints
+    chain: Chain
+    overshoots: Floats
+
+    def places(self, counts: Sequence[int] | Ints) -> Ints:
+        """The states of those of these counts that are in the cut."""
+        return np.flatnonzero(np.isin(self.counts, counts))
+
+    def spread(self, origin: Origin) -> Floats:
+        counts, weights = np.array(origin).T
+        at = np.searchsorted(self.counts, counts)
+        at = np.where(np.append(self.counts, -1)[at] == counts, at, self.counts.size)
+        return np.bincount(at, weights, self.counts.size + 1)
+
+
+def cut(rule: Rule, sources: Sequence[int] | Ints, low: int, high: int, depth: float) -> Cut:
+    """The counts from `low` to `high` that can be reached from the sources without leaving them."""
+    from scipy.sparse import csr_array
+
+    size = high - low + 1
+    if size > _MOST_COUNTS:
+        raise TooWideError
+    lengths, targets, weights, overshoots, faulty = [], [], [], [], []
+    done = stored = 0
+    for law in step_laws(rule, np.arange(low, high + 1.0), Exact(depth)):
+        atoms = law.atoms.where(law.atoms.logs > -depth - 10)
+        outside = np.maximum(np.maximum(atoms.values - high, low - atoms.values), 0)
+        lengths.append(atoms.lengths)
+        targets.append(np.where(outside > 0, size, atoms.values - low).astype(np.int32))
+        weights.append(atoms.weights / atoms.mean(np.ones(atoms.rows.size))[atoms.rows])
+        overshoots.append(atoms.mean(np.minimum(outside, 1e12)))
+        faulty += [law] if law.faults else []
+        done, stored = done + atoms.size, stored + atoms.rows.size
+        if stored + (size - done) * atoms.lengths.mean() > _MOST_STEPS and done > size / 20:
+            raise TooWideError
+    starts = np.cumsum(np.concatenate([[0], *lengths, [1]]))
+    entries = np.concatenate([*weights, [1.0]]), np.concatenate([*targets, [size]]), starts
+    matrix = csr_array(entries, shape=(size + 1, size + 1))
+    matrix.sum_duplicates()
+    inside = np.asarray(sources) - low
+    kept = np.flatnonzero(
+        reachable(matrix, np.append(inside[(inside >= 0) & (inside < size)], size))
+    )
+    for law in faulty:
+        law.check(kept[:-1] + low)
+    if kept.size <= size:
+        matrix = matrix[kept][:, kept]
+    chain = Chain(matrix, NumberedStates(kept.size))
+    return Cut(low, high, kept[:-1] + low, chain, np.concatenate(overshoots)[kept[:-1]])
+
+
+def doubling_ranges(found: Survey, *marked: int) -> Iterator[tuple[int, int]]:
+    """Ranges from 0, the first of which takes in every count that draws runs towards it."""
+    wells = [point.position for point in found.drift.fixed_points if point.slope < 0]
+    highest = found.structure.highest
+    high = int(1.25 * max([found.structure.size, *wells, *marked]))
+    while high < highest:
+        yield 0, high
+        high *= 2
+    yield 0, int(highest)
+
+
+@dataclass(frozen=True, eq=False)
+class Widened(Generic[_Answer]):
+    """The answer on the widest cut, the one before it, and the estimated error that remains."""
+
+    answer: _Answer
+    before: _Answer
+    cut: Cut
+    error: float
+
+
+def widened(
+    cuts: Iterator[Cut],
+    measure: Callable[[Cut], _Answer],
+    distance: Callable[[_Answer, _Answer], float],
+) -> Widened[_Answer] | None:
+    """None if no cut was affordable. Changes that shrink slowly are summed as a geometric series."""
+    best: Widened[_Answer] | None = None
+    last_change = np.inf
+    try:
+        for each in cuts:
+            checkpoint(activity=f"Solving counts up to {each.high:,}…")
+            answer = measure(each)
+            if not each.overshoots.any():
+                return Widened(answer, answer, each, 0.0)
+            if best is None:
+                best = Widened(answer, answer, each, np.inf)
+                continue
+            change = distance(answer, best.answer)
+            if change <= SETTLED:
+                return Widened(answer, best.answer, each, change)
+            ratio = change / last_change if 0 < change < np.inf > last_change else 0.9
+            error = change * max(1.0, 2 * ratio / (1 - ratio)) if ratio < 1 else np.inf
+            best, last_change = Widened(answer, best.answer, each, error), change
+    except LimitError:
+        pass
+    return best

@@ -1,0 +1,1 @@
+"""The editor for count models."""
