@@ -35,6 +35,8 @@ class FigureView(pg.GraphicsView):
 
     def __init__(self, *, wheel_zooms: bool = True) -> None:
         super().__init__(background=None)
+        # The figure is painted as the background, which pyqtgraph would cache.
+        self.setCacheMode(self.CacheModeFlag.CacheNone)
         self.figure = Figure("", Axis(), Axis(), ())
         self._extent = extent(self.figure)
         self._wheel_zooms = wheel_zooms
