@@ -3,8 +3,10 @@
 import math
 from collections.abc import Callable
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from engine.arrays import Floats, Ints, Sparse
 from engine.diagram.curves import Points, unit
@@ -123,7 +125,8 @@ def _circle(size: int, pairs: Ints) -> Points:
     radius = chord / (2 * math.sin(step / 2)) if size > 1 else 0
     # The base is level, and the first state is at the left.
     first = math.pi / 2 + step / 2 + step * (size // 4)
-    return radius * np.exp(1j * (first + step * _ranks_along_paths(size, pairs)))
+    spots: Points = radius * np.exp(1j * (first + step * _ranks_along_paths(size, pairs)))
+    return spots
 
 
 def _oval(size: int, pairs: Ints) -> Points:
@@ -159,7 +162,7 @@ def _hops(size: int, pairs: Ints) -> Floats:
     from scipy.sparse.csgraph import shortest_path
 
     graph: Sparse = csr_array((np.ones(len(pairs)), tuple(pairs.T)), shape=(size, size))
-    hops = np.empty((size, size), dtype=np.float32)
+    hops: NDArray[Any] = np.empty((size, size), dtype=np.float32)
     for first in range(0, size, 50):
         checkpoint(first / size / 2, "Laying out the diagram")
         rows = np.arange(first, min(first + 50, size))
@@ -204,8 +207,8 @@ def _spread(spots: Points, room: float = 0.8) -> Points:
     """Push states apart until each has room, growing the picture as little as will do."""
     from scipy.spatial import KDTree
 
-    area = 4 * np.pi * spots.real.std() * spots.imag.std()
-    spots = spots * np.clip(np.sqrt(len(spots) * room**2 / max(area, 1e-9)), 1, len(spots) ** 0.4)
+    area = max(4 * math.pi * float(spots.real.std() * spots.imag.std()), 1e-9)
+    spots = spots * min(max(room * math.sqrt(len(spots) / area), 1), math.pow(len(spots), 0.4))
     while True:
         checkpoint()
         tree = KDTree(np.column_stack([spots.real, spots.imag]))

@@ -25,7 +25,8 @@ def unit(vectors: Points) -> Points:
 def _blossom(curves: Points, first: ArrayLike, second: ArrayLike, third: ArrayLike) -> Points:
     for t in (first, second, third):
         curves = curves[..., :-1] + np.asarray(t)[..., None] * (curves[..., 1:] - curves[..., :-1])
-    return curves[..., 0]
+    points: Points = curves[..., 0]
+    return points
 
 
 def point_at(curves: Points, t: Floats | float) -> Points:

@@ -4,20 +4,21 @@ from dataclasses import replace
 
 import numpy as np
 
-from engine.arrays import Floats, Ints
+from engine.arrays import Bools, Floats, Ints
 from engine.building import Built, build
 from engine.chain import Kind
 from engine.diagram.curves import Points
 from engine.diagram.placement import with_labels_placed, worth_labelling
 from engine.diagram.routing import UP, natural_bends, routed
 from engine.diagram.shapes import Diagram, Nodes, is_tangled
-from engine.diagram.wording import Measure, edge_labels, estimated_width
+from engine.diagram.wording import Label, Measure, edge_labels, estimated_width
 from engine.model import Edge, Model
 
 
 def draw(model: Model, measure: Measure = estimated_width) -> Diagram:
     """The finished picture of a laid-out model, for export. Edges of value 0 are left out."""
-    rough = sketch(model, build(model), measure, notes=False)
+    built = build(model)
+    rough = sketch(model, built, edge_labels(model, built, notes=False), measure)
     return refined(rough.only(rough.weights != 0))
 
 
@@ -32,7 +33,7 @@ def centres_of(model: Model) -> Points:
     return np.array([complex(*positions[state]) for state in model.ids], dtype=complex)
 
 
-def sketch(model: Model, built: Built, measure: Measure, notes: bool = True) -> Diagram:
+def sketch(model: Model, built: Built, labels: tuple[Label, ...], measure: Measure) -> Diagram:
     """A diagram with plain curves and no labels placed, in time proportional to its size."""
     nodes = Nodes.around(model.ids, model.names, centres_of(model), measure)
     edges, size = tuple(model.edges), len(nodes.ids)
@@ -46,8 +47,7 @@ def sketch(model: Model, built: Built, measure: Measure, notes: bool = True) -> 
     paired = np.isin(sources * size + targets, targets * size + sources) & ~loops
     lengths = np.abs(nodes.centres[targets] - nodes.centres[sources])
     by_hand = np.array([model.layout.bends.get(edge, np.nan) for edge in edges])
-    natural = np.where(loops, UP, natural_bends(lengths, 1.0 * paired))
-    labels = edge_labels(model, built, notes)
+    natural = np.where(loops, UP, natural_bends(lengths, paired))
     return Diagram(
         nodes=nodes,
         edges=edges,
@@ -93,6 +93,17 @@ def following(diagram: Diagram, previous: Diagram) -> Diagram:
         label_sides=np.where(known, previous.label_sides[earlier], diagram.label_sides),
         labelled=np.where(known, previous.labelled[earlier], True),
     )
+
+
+def has_same_geometry(first: Diagram, second: Diagram) -> bool:
+    """Whether refining one would give the routes and label places of the other."""
+
+    def measures(diagram: Diagram) -> list[Floats | Points | Bools]:
+        nodes, by_hand = diagram.nodes, np.where(diagram.bent_by_hand, diagram.bends, np.inf)
+        return [nodes.centres, nodes.halves, by_hand, diagram.label_sizes, worth_labelling(diagram)]
+
+    same_graph = (first.edges, first.nodes.ids) == (second.edges, second.nodes.ids)
+    return same_graph and all(map(np.array_equal, measures(first), measures(second)))
 
 
 def moved(diagram: Diagram, states: Ints, offset: complex) -> Diagram:

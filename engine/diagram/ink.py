@@ -33,4 +33,5 @@ class Ink:
     def within(self, top_left: complex, bottom_right: complex) -> Ints:
         first, last = np.searchsorted(self.points, [top_left, bottom_right])
         heights = self.points[first:last].imag
-        return first + np.flatnonzero((heights >= top_left.imag) & (heights <= bottom_right.imag))
+        between = (heights >= top_left.imag) & (heights <= bottom_right.imag)
+        return int(first) + np.flatnonzero(between)

@@ -16,6 +16,7 @@ _SIDES = np.tile([1.0, -1.0, 0.0], len(_ALONG))
 _MARGIN = 1.5 + 1.5j
 # A dense diagram labels all its edges up to this many, and after that only the strong ones.
 _ALWAYS_LABELLED = 72
+_MOST_INK = 400
 _MOST_LABELS = 6_000
 
 
@@ -61,7 +62,10 @@ def with_labels_placed(diagram: Diagram, wanted: Bools) -> Diagram:
         if blocked.all():
             continue
         found = ink.within(low, high)
-        to_ink = _separation(options[:, None] - ink.points[found[ink.owners[found] != k]], half)
+        found = found[ink.owners[found] != k]
+        # In a thicket, a sample of the lines tells as much as all of them.
+        found = found[:: len(found) // _MOST_INK + 1]
+        to_ink = _separation(options[:, None] - ink.points[found], half)
         costs = costs + _closeness(to_ink, 6) + _closeness(to_labels, 6)
         best = np.where(blocked, np.inf, costs).argmin()
         places[k], sides[k], labelled[k] = _PLACES[best], _SIDES[best], True

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from engine.arrays import Floats
+from engine.arrays import Bools, Floats
 from engine.diagram.curves import LEFT, Points, unit
 from engine.diagram.ink import Ink
 from engine.diagram.shapes import LOOP_HEIGHT, Diagram, Nodes
@@ -19,7 +19,7 @@ _DIRECTIONS = np.arange(UP, UP + 360, 15)
 _MOST_ROUTED = 6_000
 
 
-def natural_bends(lengths: Floats, paired: Floats) -> Floats:
+def natural_bends(lengths: Floats, paired: Bools) -> Floats:
     """Opposite edges each bow to their own left, which parts them."""
     bends: Floats = paired * np.minimum(8 + 0.06 * lengths, 22)
     return bends
@@ -28,7 +28,7 @@ def natural_bends(lengths: Floats, paired: Floats) -> Floats:
 def routed(diagram: Diagram) -> Diagram:
     centres, free = diagram.nodes.centres, ~diagram.bent_by_hand & ~diagram.loops
     lengths = np.abs(centres[diagram.targets] - centres[diagram.sources])
-    bends = np.where(free, natural_bends(lengths, 1.0 * diagram.paired), diagram.bends)
+    bends = np.where(free, natural_bends(lengths, diagram.paired), diagram.bends)
     strongest = np.argsort(-diagram.opacities * free, kind="stable")[:_MOST_ROUTED]
     for k in np.sort(strongest[free[strongest]]).tolist():
         checkpoint()

@@ -1,13 +1,14 @@
 """The text on a diagram: names wrapped to fit their states, and edge labels."""
 
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import TypeAlias
 
 from engine.building import Built
 from engine.chain import Kind
-from engine.edits.formulas import has_parameters, rest_formula, rows_of
+from engine.edits.formulas import constant_value, has_parameters, rest_formula, rows_of
 from engine.model import REST, Edge, Model, is_rest
 from engine.presentation.numbers import number_text
 
@@ -49,6 +50,7 @@ def estimated_width(text: str) -> float:
     )
 
 
+@lru_cache(maxsize=4_096)
 def wrapped(name: str, measure: Measure) -> tuple[str, ...]:
     """Break at spaces and hyphens, or inside a word that is far too long for a line."""
     lines: list[str] = []
@@ -77,33 +79,39 @@ def _line_end(text: str, measure: Measure) -> int:
 
 def edge_labels(model: Model, built: Built, notes: bool) -> tuple[Label, ...]:
     """One label for each of the model's edges, in order."""
+    formulas = set(model.edges.values())
+    constants = {text: label for text in formulas if (label := _constant_label(text))}
+    # A fraction such as 1/3 stays as typed, unless longer ones have to be shown as decimals.
+    if any("/" in text and len(text) > _LONGEST_CONSTANT for text in constants):
+        constants = {text: _constant_label(text, 0) or typed for text, typed in constants.items()}
     rows = rows_of(model) if model.parameters else {}
-    # Fractions such as 1/3 stay as typed, unless others are too long to and the two would mix.
-    fractions = {text for text in model.edges.values() if "/" in text and text[0].isdigit()}
-    as_decimals = any(
-        len(text) > _LONGEST_CONSTANT and not has_parameters(text) for text in fractions
-    )
-    by_formula: dict[str, Label] = {}
     labels = []
     for edge, formula in model.edges.items():
-        if formula in by_formula:
-            labels.append(by_formula[formula])
-            continue
-        value = number_text(built.values[edge], 3) if edge in built.values else ""
-        if model.kind is Kind.STEPS and is_rest(formula):
-            row = rows.get(edge[0], {})
-            label = Label(value, REST)
-            if any(map(has_parameters, row.values())):
-                spelt = rest_formula(row)
-                fallback = REST if notes else value
-                label = Label(_typeset(spelt) if len(spelt) <= 12 else fallback, value)
-        elif not value or (model.parameters and has_parameters(formula)):
-            label = by_formula[formula] = Label(_typeset(formula), value if notes else "")
-        else:
-            short = len(formula) <= _LONGEST_CONSTANT and not (as_decimals and formula in fractions)
-            label = by_formula[formula] = Label(_typeset(formula) if short else value)
-        labels.append(label if notes or not label.note else Label(label.text))
+        label = constants.get(formula)
+        if label is None:
+            value = number_text(built.values[edge], 3) if edge in built.values else ""
+            label = Label(_typeset(formula), value)
+            if model.kind is Kind.STEPS and is_rest(formula):
+                label = _rest_label(rows.get(edge[0], {}), value)
+            if not notes:
+                label = Label(value if label.text == REST else label.text)
+        labels.append(label)
     return tuple(labels)
+
+
+@lru_cache(maxsize=65_536)
+def _constant_label(formula: str, longest: int = _LONGEST_CONSTANT) -> Label | None:
+    value = constant_value(formula)
+    if value is None:
+        return None
+    return Label(_typeset(formula if len(formula) <= longest else number_text(value, 3)))
+
+
+def _rest_label(row: Mapping[int, str], value: str) -> Label:
+    if not any(map(has_parameters, row.values())):
+        return Label(value, REST)
+    is_short = len(row) <= 5 and len(spelt := rest_formula(row)) <= 12
+    return Label(_typeset(spelt) if is_short else REST, value)
 
 
 def _typeset(formula: str) -> str:

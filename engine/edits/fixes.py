@@ -43,7 +43,8 @@ def row_fixes(model: Model, state: int) -> list[Fix]:
 
 def rescale_rows(model: Model, states: Collection[int]) -> Model:
     """Rescale each of these rows that can be, as for a matrix of counts."""
-    rows, formulas = rows_of(model), {}
+    rows = rows_of(model)
+    formulas: dict[Edge, str] = {}
     for state in states:
         row = Row.of(model, rows[state])
         if not row.is_valid and len(row.values) == len(row.formulas):

@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 from engine.chain import Kind
 from engine.edits.consistency import with_graph
-from engine.edits.formulas import rows_of
+from engine.edits.formulas import has_parameters, rows_of
 from engine.edits.rows import Row
 from engine.model import REST, Edge, Model
 
@@ -25,7 +25,9 @@ def remove(model: Model, states: Collection[int] = (), edges: Collection[Edge] =
         for source in sorted({x for x, _ in model.edges.keys() - kept.keys()} - states):
             left = {y: formula for y, formula in rows[source].items() if (source, y) in kept}
             before, after = Row.of(model, rows[source]), Row.of(model, left)
-            if after.is_valid or not before.is_valid:
+            # An edge that is 0 now may not be once a slider moves.
+            varies = any(has_parameters(rows[source][y]) for y in rows[source].keys() - left.keys())
+            if not before.is_valid or after.rests or (after.is_valid and not varies):
                 continue
             if (source, source) not in edges:
                 kept[source, source] = REST

@@ -17,6 +17,7 @@ EXAMPLES: dict[str, tuple[str, ...]] = {
         "two_wells",
         "pagerank",
         "board_game",
+        "hiv_therapy",
     ),
     "Count models": ("epidemic", "active_users", "queue", "branching"),
     "Chains with rates": (

@@ -77,7 +77,7 @@ class Actions(QObject):
 
     def refresh(self) -> None:
         model, chosen = self._commands.document.model, self._commands.document.selection
-        diagram, matrix = (view.isVisibleTo(self._pane) for view in (self._canvas, self._matrix))
+        diagram, matrix = self._canvas.isVisible(), self._matrix.isVisible()
         editable, some = diagram or matrix, bool(chosen.states or chosen.edges)
         met = {
             "chain": editable,
@@ -107,7 +107,7 @@ class Actions(QObject):
     def _either(
         self, on_diagram: Callable[[], object], on_matrix: Callable[[], object]
     ) -> Callable[[], object]:
-        return lambda: on_matrix() if self._matrix.isVisibleTo(self._pane) else on_diagram()
+        return lambda: on_matrix() if self._matrix.isVisible() else on_diagram()
 
     def _cut(self) -> None:
         self.copy.trigger()

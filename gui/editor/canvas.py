@@ -153,6 +153,7 @@ class Canvas(QWidget):
         if self.gesture is not None and change & (Change.STRUCTURE | Change.LAYOUT):
             self.end_gesture(self.gesture.cancel)
         self._hover = Hit()
+        self.update()
         if change & Change.REPLACED:
             self.backdrop.forget()
             self.fit()

@@ -110,7 +110,7 @@ class MatrixView(QTableView):
         super().currentChanged(current, previous)
         if current.isValid() and self.hasFocus():
             edge = self._matrix.edge(current)
-            if edge in self._document.model.edges:
+            if edge and edge in self._document.model.edges:
                 self._commands.select(linking=[edge])
             else:
                 self._commands.select([self._matrix.model.ids[current.row()]])

@@ -71,7 +71,7 @@ class MatrixCells(QAbstractTableModel):
     def data(self, index: Index, role: int = _Role.DisplayRole) -> Any:
         if role in (_Role.DisplayRole, _Role.AccessibleTextRole):
             return self.label(index).text
-        if role == _Role.ToolTipRole and (edge := self.edge(index)) in self.model.edges:
+        if role == _Role.ToolTipRole and (edge := self.edge(index)) and edge in self.model.edges:
             return plain_tip(description(self.model, self.built, edge))
         return None
 

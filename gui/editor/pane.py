@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QKeySequence
+from PySide6.QtGui import QHideEvent, QKeySequence, QShowEvent
 from PySide6.QtWidgets import QComboBox, QSizePolicy, QStackedWidget, QTabBar, QWidget
 
 from engine.chain import Kind
@@ -61,8 +61,17 @@ class EditorPane(QWidget):
         self._follow(~Change(0))
 
     def picture(self) -> Picture | None:
-        """The diagram for export, if the model has one."""
+        """The diagram for export, or a count model's plot, if there is one."""
+        if self.rule_editor is not None and self._document.model.kind is Kind.RULE:
+            return self.rule_editor.picture()
         return self.canvas.scene.picture() if self._document.model.states else None
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._show_page()
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        """The menus must not edit a chain that is out of sight."""
+        self._show_page()
 
     def _tool_bar(self) -> QWidget:
         self.tabs = QTabBar(expanding=False, usesScrollButtons=False)
@@ -132,17 +141,18 @@ class EditorPane(QWidget):
             self.kind.setCurrentIndex(int(self._document.model.kind is Kind.RATES))
 
     def _show_page(self) -> None:
-        if self._document.model.kind is Kind.RULE:
-            self._pages.setCurrentWidget(self._rule_page())
-        else:
-            self._pages.setCurrentIndex(self.tabs.currentIndex())
-        page = self._pages.currentWidget()
+        is_rule, views = (
+            self._document.model.kind is Kind.RULE,
+            (self.canvas, self.matrix, self.listing),
+        )
+        page = self._rule_page() if is_rule else views[self.tabs.currentIndex()]
+        self._pages.setCurrentWidget(page)
         self.setFocusProxy(page)
         for each in self._diagram_buttons:
             each.setHidden(page is not self.canvas)
         self._add_button.setHidden(page is self.listing)
-        self._find.setEnabled(page is not self.rule_editor)
-        self._switch.setEnabled(page in (self.canvas, self.matrix))
+        self._find.setEnabled(self._bar.isVisible())
+        self._switch.setEnabled(self.canvas.isVisible() or self.matrix.isVisible())
         self.hint.show_page(
             "diagram" if page is self.canvas else "matrix" if page is self.matrix else ""
         )
@@ -159,7 +169,7 @@ class EditorPane(QWidget):
 
     def _turn_to(self, index: int) -> None:
         self.tabs.setCurrentIndex(index)
-        self._pages.currentWidget().setFocus()
+        self.setFocus()
 
     def _switch_page(self) -> None:
         self._turn_to(_MATRIX if self.tabs.currentIndex() == _DIAGRAM else _DIAGRAM)
@@ -170,4 +180,4 @@ class EditorPane(QWidget):
 
     def _leave_finder(self) -> None:
         self.listing.show_state(self.finder.text().strip())
-        self._pages.currentWidget().setFocus()
+        self.setFocus()

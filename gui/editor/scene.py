@@ -1,9 +1,10 @@
 """The diagram of the open model, and its state in the middle of a drag."""
 
 import numpy as np
-from PySide6.QtCore import QObject, Signal
+from PySide6.QtCore import QObject, QTimer, Signal
 
 from engine.diagram import Diagram, drawing
+from engine.diagram.wording import Label, edge_labels
 from engine.layout import laid_out
 from engine.model import Edge, Model
 from gui.document import Change, Document
@@ -13,13 +14,21 @@ from gui.plots.export import Picture
 from gui.tasks import Task
 
 _SMALL = 160
+_QUICK = 72
+# Refining waits for a pause in the editing, so that the solver has the processor first.
+_PAUSE_MS = 120
 _MOST_FOCUSED = 3
 _DRAWN = Change.MATHEMATICS | Change.NAMES | Change.LAYOUT
 
 
 def is_small(diagram: Diagram) -> bool:
-    """Whether it can be refined and painted whole within a frame."""
+    """Whether it can be painted whole within a frame."""
     return len(diagram.edges) <= _SMALL and len(diagram.nodes.ids) <= _SMALL
+
+
+def _is_quick(diagram: Diagram) -> bool:
+    """Whether it can be refined within a frame."""
+    return len(diagram.edges) <= _QUICK
 
 
 class Scene(QObject):
@@ -32,9 +41,13 @@ class Scene(QObject):
         self._document = document
         self._refining = Task(self)
         self._refining.produced.connect(self._settle)
+        self._pause = QTimer(self, singleShot=True)
+        self._pause.timeout.connect(self._refine)
         self._lifted: frozenset[int] = frozenset()
         self.model = self._drawable()
-        self.diagram = self._settled = self._sketch()
+        self.diagram = self._settled = drawing.draw(Model())
+        self._still, self.is_refined = Still(self.diagram), True
+        self._faults: dict[int, str] = {}
         self._follow(Change.REPLACED | _DRAWN)
         document.changed.connect(self._follow)
 
@@ -44,11 +57,15 @@ class Scene(QObject):
         focus = selected if crowded and len(selected) <= _MOST_FOCUSED else frozenset()
         diagram = self._settled if self._lifted else self.diagram
         setup = document.model.setup
-        return Still(diagram, document.overlay, setup, self._faults, focus, self._lifted)
+        wanted = Still(diagram, document.overlay, setup, self._faults, focus, self._lifted)
+        # An equal one is kept, along with what it has worked out.
+        self._still = self._still if wanted == self._still else wanted
+        return self._still
 
     def picture(self) -> Picture:
         """With no notes under the labels, no edges of value 0, and no selection."""
-        plain = drawing.following(self._sketch(notes=False), self.diagram)
+        labels = edge_labels(self.model, self._document.built, notes=False)
+        plain = drawing.following(self._sketch(labels), self.diagram)
         plain = plain.only(plain.weights != 0)
         finished = drawing.refined(plain) if is_small(plain) else plain
         still = Still(finished, self._document.overlay, self.model.setup)
@@ -66,8 +83,9 @@ class Scene(QObject):
             self._begin(self._settled)
 
     def _preview(self, diagram: Diagram, moving: frozenset[int]) -> None:
-        self._refining.cancel()
-        if is_small(diagram):
+        self._stop_refining()
+        self.is_refined = False
+        if _is_quick(diagram):
             self.diagram = drawing.refined(diagram)
         else:
             self.diagram, self._lifted = diagram, moving
@@ -76,28 +94,40 @@ class Scene(QObject):
     def _drawable(self) -> Model:
         return laid_out(self._document.model) if self._document.model.states else Model()
 
-    def _sketch(self, notes: bool = True) -> Diagram:
-        return drawing.sketch(self.model, self._document.built, text_width, notes)
+    def _sketch(self, labels: tuple[Label, ...]) -> Diagram:
+        return drawing.sketch(self.model, self._document.built, labels, text_width)
 
     def _follow(self, change: Change) -> None:
-        self.model = self._drawable()
-        self._faults = fault_tags(self._document.built)
-        if change & _DRAWN:
-            rough = self._sketch()
-            is_new = change & Change.REPLACED
-            self._begin(rough if is_new else drawing.following(rough, self.diagram))
+        self.model, built = self._drawable(), self._document.built
+        if not change & _DRAWN:
+            return
+        labels = self._settled.labels
+        if change & Change.MATHEMATICS or self._settled.edges != tuple(self.model.edges):
+            self._faults, labels = fault_tags(built), edge_labels(self.model, built, notes=True)
+        rough = self._sketch(labels)
+        if change & Change.REPLACED:
+            self._begin(rough, delay=0)
+        elif self.is_refined and drawing.has_same_geometry(rough, self.diagram):
+            self._settle(drawing.following(rough, self.diagram))
         else:
-            self.changed.emit()
+            self._begin(drawing.following(rough, self.diagram))
 
-    def _begin(self, rough: Diagram) -> None:
-        self._refining.cancel()
-        if is_small(rough):
+    def _begin(self, rough: Diagram, delay: int = _PAUSE_MS) -> None:
+        self._stop_refining()
+        if _is_quick(rough):
             self._settle(drawing.refined(rough))
         else:
-            self._settle(rough)
-            self._refining.start(drawing.refined, rough)
+            self._settle(rough, is_refined=False)
+            self._pause.start(delay)
 
-    def _settle(self, diagram: Diagram) -> None:
+    def _refine(self) -> None:
+        self._refining.start(drawing.refined, self._settled)
+
+    def _stop_refining(self) -> None:
+        self._pause.stop()
+        self._refining.cancel()
+
+    def _settle(self, diagram: Diagram, is_refined: bool = True) -> None:
         self.diagram = self._settled = diagram
-        self._lifted = frozenset()
+        self._lifted, self.is_refined = frozenset(), is_refined
         self.changed.emit()

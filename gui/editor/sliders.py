@@ -5,6 +5,7 @@ from collections.abc import Callable
 from fractions import Fraction
 
 from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QGridLayout, QLineEdit, QSlider, QWidget
 
 from engine.edits.parameters import set_range, slider_stops, typed_number
@@ -44,6 +45,11 @@ class ParameterSlider(QWidget):
         self.show_parameter(parameter)
         self.slider.valueChanged.connect(self._slide)
         self.slider.sliderReleased.connect(document.end_merge)
+
+    def keyReleaseEvent(self, event: QKeyEvent) -> None:
+        """A key held on the slider is one undo step, as a drag is."""
+        if not event.isAutoRepeat():
+            self._document.end_merge()
 
     def show_parameter(self, parameter: Parameter) -> None:
         before, self._parameter = self._parameter, parameter

@@ -2,11 +2,13 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 from PySide6.QtCore import QSize, QSizeF, Qt
 from PySide6.QtGui import QPainter, QPen
 
+from engine.arrays import Bools
 from engine.building import Built
 from engine.diagram import Diagram, emphasis
 from engine.diagram.curves import Points, arcs
@@ -38,17 +40,29 @@ class Still:
     focus: frozenset[int] = frozenset()
     lifted: frozenset[int] = frozenset()
 
-    def paint(self, brush: Brush) -> Steps:
-        diagram, nodes, overlay = self.diagram, self.diagram.nodes, self.overlay
-        resting = np.isin(nodes.ids, list(self.lifted), invert=True)
-        if self.lifted:
-            diagram = diagram.only(~diagram.touching(np.flatnonzero(~resting)))
-        yield from self._shade_classes(brush, diagram)
-        front, colour = diagram, None
+    @cached_property
+    def _at_rest(self) -> Bools:
+        return np.isin(self.diagram.nodes.ids, list(self.lifted), invert=True)
+
+    @cached_property
+    def _edges_at_rest(self) -> Diagram:
+        moving = self.diagram.touching(np.flatnonzero(~self._at_rest))
+        return self.diagram.only(~moving) if self.lifted else self.diagram
+
+    @cached_property
+    def _front(self) -> tuple[Diagram, str | None]:
+        """The edges that are shown at full strength, and their colour if it is not the usual."""
+        diagram = self._edges_at_rest
         if self.focus:
-            front = emphasis.of_states(diagram, self.focus)
-        elif overlay.flows:
-            front, colour = emphasis.of_flows(diagram, overlay.flows, text_width), "accent"
+            return emphasis.of_states(diagram, self.focus), None
+        if self.overlay.flows:
+            return emphasis.of_flows(diagram, self.overlay.flows, text_width), "accent"
+        return diagram, None
+
+    def paint(self, brush: Brush) -> Steps:
+        diagram, nodes, overlay = self._edges_at_rest, self.diagram.nodes, self.overlay
+        yield from self._shade_classes(brush, diagram)
+        front, colour = self._front
         if front is not diagram:
             yield from brush.edges(diagram, strength=0.22)
         witness = emphasis.of_edges(diagram, overlay.witness)
@@ -59,7 +73,7 @@ class Still:
         yield from brush.edges(front, colour)
         if front is diagram and witness.edges:
             yield from brush.edges(witness, "warning")
-        yield from brush.states(nodes, resting)
+        yield from brush.states(nodes, self._at_rest)
         yield from brush.labels(front, colour or "text")
         yield from self._tag_states(brush)
 

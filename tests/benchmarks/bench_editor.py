@@ -1,5 +1,6 @@
 """Editing in the window: from an edit to its answer, and frames among 1,000 states."""
 
+import gc
 import time
 
 import numpy as np
@@ -34,12 +35,12 @@ def shown(widget):
 
 
 def settle(canvas):
-    while (
-        not tasks.all_idle()
-        or not canvas.backdrop.shown
-        or canvas.backdrop.shown.still != canvas.scene.still()
-        or canvas.backdrop.shown.camera != canvas.camera
-    ):
+    def is_done():
+        shot = canvas.backdrop.shown
+        current = shot and (shot.still, shot.camera) == (canvas.scene.still(), canvas.camera)
+        return current and canvas.scene.is_refined and tasks.all_idle()
+
+    while not is_done():
         QApplication.processEvents()
         time.sleep(0.001)
 
@@ -76,7 +77,7 @@ def frame_rows():
             settle(user.canvas)
             times = frames(user, user.at(0), button)
             assert (user.model.layout != model.layout) == (work != "Pan")
-            note = f"95th percentile; median {np.median(times) * 1e3:.0f} ms, worst {max(times) * 1e3:.0f} ms"
+            note = f"95th percentile; the worst was {max(times) * 1e3:.0f} ms"
             yield Row(
                 f"{work}, 1,000 states, 3,000 edges, {view}",
                 np.quantile(times, 0.95),
@@ -86,8 +87,10 @@ def frame_rows():
     user.pane.close()
 
 
-def run():
+def rows():
     application = QApplication.instance() or QApplication([])
+    # The app collects garbage on a timer, and not in the middle of a frame.
+    gc.disable()
     theme.apply("light")
     yield from frame_rows()
     tasks.stop_all(seconds=10)

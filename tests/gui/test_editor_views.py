@@ -149,7 +149,7 @@ def test_a_large_diagram_is_painted_in_slices_and_can_be_dragged(user, qtbot, se
     canvas.reveal(canvas.place_of(70), least_zoom=1)
     before = user.model.layout.positions[70]
     user.drag(user.at(70), user.at(70) + QPoint(40, 40))
-    settle()
+    qtbot.waitUntil(lambda: canvas.scene.is_refined)
     qtbot.waitUntil(
         lambda: canvas.backdrop.shown and canvas.backdrop.shown.still == canvas.scene.still()
     )
