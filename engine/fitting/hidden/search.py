@@ -148,7 +148,7 @@ def best_model(observed: Observed, size: int, starts: int | None, seed: int) -> 
 
 
 def _best_first_state(observed: Observed, best: Optimum, steps: int, gain: float) -> Optimum:
-    """For one sequence the best initial law is a single state, and EM can lock on to a wrong one."""
+    """For one sequence the best initial law is one state, and EM can lock on to a wrong one."""
     opening = Observed(
         observed.kind, observed.codes[:_PIECE], observed.bounds.clip(max=_PIECE), observed.values
     )

@@ -1,7 +1,7 @@
 """`rule:TEXT`: a count model whose named parameters are fitted. Plain `rule` is the editor's."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from fractions import Fraction
 
 import numpy as np
