@@ -1,23 +1,30 @@
 """Shares a result among everyone who asks about the same chain."""
 
+import weakref
 from collections.abc import Callable
 from functools import wraps
-from typing import TypeVar
-from weakref import WeakKeyDictionary
+from typing import Any, TypeVar, cast
 
 from engine.chain import Chain
 
-_Result = TypeVar("_Result")
+_Function = TypeVar("_Function", bound=Callable[..., Any])
 
 
-def per_chain(function: Callable[[Chain], _Result]) -> Callable[[Chain], _Result]:
-    """Keep the result for as long as the chain lives. It must not refer to the chain."""
-    results: WeakKeyDictionary[Chain, _Result] = WeakKeyDictionary()
+def per_chain(function: _Function) -> _Function:
+    """Keep the latest result for as long as the chain's matrix lives, so also past a renaming.
+
+    The result must not refer to the chain or to its states' names.
+    """
+    results: dict[int, tuple[object, Any]] = {}
 
     @wraps(function)
-    def cached(chain: Chain) -> _Result:
-        if chain not in results:
-            results[chain] = function(chain)
-        return results[chain]
+    def cached(chain: Chain, *arguments: object) -> Any:
+        key = id(chain.matrix)
+        known = results.get(key)
+        if known is None:
+            weakref.finalize(chain.matrix, results.pop, key, None).atexit = False
+        if known is None or known[0] != arguments:
+            known = results[key] = (arguments, function(chain, *arguments))
+        return known[1]
 
-    return cached
+    return cast(_Function, cached)

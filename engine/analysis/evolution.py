@@ -62,13 +62,12 @@ def time_unit(chain: Chain) -> float:
     return 2.0 ** -(math.frexp(clock_rate(chain))[1] + 4) if chain.kind is Kind.RATES else 1.0
 
 
-def doublings(chain: Chain) -> Iterator[Floats]:
-    """The transition matrices over 1, 2, 4, ... time units."""
+def doublings(chain: Chain, unit: float) -> Iterator[Floats]:
+    """The transition matrices over 1, 2, 4, ... times `unit`, which is at most `time_unit`."""
     if chain.kind is Kind.STEPS:
         power = graph.as_dense(chain.matrix)
     else:
-        ticks = clock_rate(chain) * time_unit(chain)
-        power = _after_brief(np.eye(chain.size), _step_matrix(chain), ticks)
+        power = _after_brief(np.eye(chain.size), _step_matrix(chain), clock_rate(chain) * unit)
     while True:
         yield power
         checkpoint()
@@ -81,7 +80,7 @@ def _by_squaring(chain: Chain, rows: Floats, times: Floats) -> Floats:
     units, remainders = np.divmod(times, unit)
     if remainders.any():
         rows = _after_brief(rows, _step_matrix(chain), clock_rate(chain) * remainders[:, None])
-    powers = doublings(chain)
+    powers = doublings(chain, unit)
     while units.any():
         units, odd = np.divmod(units, 2)
         rows[odd > 0] = rows[odd > 0] @ next(powers)

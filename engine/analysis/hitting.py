@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from engine.analysis import graph
+from engine.analysis.caching import per_chain
 from engine.analysis.evolution import evolve
 from engine.analysis.leaving import Leaving
 from engine.analysis.wide import Wide
@@ -58,7 +59,7 @@ class ArrivalLaw:
     density: Floats
 
 
-def arrival_sets(
+def _arrival_sets(
     chain: Chain, moves: graph.Matrix, targets: Collection[int], avoid: Collection[int]
 ) -> tuple[Bools, Bools, Bools]:
     """The targets, the states that can arrive, and those that are sure to."""
@@ -74,8 +75,13 @@ def arrival_sets(
 
 
 def hitting(chain: Chain, targets: Collection[int], avoid: Collection[int] = ()) -> Hitting:
+    return _hitting(chain, frozenset(targets), frozenset(avoid))
+
+
+@per_chain
+def _hitting(chain: Chain, targets: frozenset[int], avoid: frozenset[int]) -> Hitting:
     moves = graph.moves_of(chain)
-    goals, possible, certain = arrival_sets(chain, moves, targets, avoid)
+    goals, possible, certain = _arrival_sets(chain, moves, targets, avoid)
     on_the_way = possible & ~goals
     system = Leaving.of(moves, on_the_way)
     chances, durations = Wide.of(certain), Wide.of(np.zeros(chain.size))
@@ -87,7 +93,7 @@ def hitting(chain: Chain, targets: Collection[int], avoid: Collection[int] = ())
     return Hitting(goals, possible, certain, chances, durations)
 
 
-def stopped(chain: Chain, at: Bools) -> Chain:
+def _stopped(chain: Chain, at: Bools) -> Chain:
     """The chain with these states made absorbing."""
     sources, targets, values = graph.entries(chain.matrix)
     kept, ends = ~at[sources], np.flatnonzero(at)
@@ -109,7 +115,7 @@ def arrival_law(
     moments = np.asarray(times, dtype=np.float64)
     # A run arrives at step n from where it was at step n - 1.
     lag = 1 if chain.kind is Kind.STEPS else 0
-    laws = evolve(stopped(chain, ends), start, np.maximum(moments - lag, 0))
+    laws = evolve(_stopped(chain, ends), start, np.maximum(moments - lag, 0))
     before, density = np.array([(law[goals].sum(), law @ entering) for law in laws]).T
     if not lag:
         return ArrivalLaw(moments, before, density)

@@ -1,15 +1,17 @@
 """Where a chain spends its time in the long run, from a given start."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from engine.analysis import graph
+from engine.analysis.caching import per_chain
 from engine.analysis.classes import classes, periods
 from engine.analysis.leaving import Leaving
 from engine.analysis.stationary import stationary
 from engine.analysis.wide import Wide
-from engine.arrays import Bools, Floats, Ints
+from engine.arrays import Bools, Floats, Ints, read_only
 from engine.building import start_distribution
 from engine.chain import Chain
 from engine.model import Model
@@ -22,9 +24,13 @@ _EVEN = 1e-12
 class LongRun:
     """The time average: each closed class's law, weighted by the probability of ending in it."""
 
-    distribution: Floats
+    shares: Wide
     class_weights: Floats
     reached: Bools
+
+    @cached_property
+    def distribution(self) -> Floats:
+        return read_only(self.shares.floats)
 
 
 def start_of(model: Model, chain: Chain) -> Floats:
@@ -48,14 +54,19 @@ def _entered(moves: graph.Matrix, passing: Bools, start: Floats) -> Wide:
 
 
 def long_run(chain: Chain, start: Floats) -> LongRun:
+    return _long_run(chain, np.asarray(start, dtype=np.float64).tobytes())
+
+
+@per_chain
+def _long_run(chain: Chain, start: bytes) -> LongRun:
     law = stationary(chain)
     found = law.classes
     if law.unique:
-        return LongRun(law.within, np.ones(1), np.ones(1, dtype=np.bool_))
-    entered = _entered(graph.moves_of(chain), ~found.recurrent, start)
+        return LongRun(law.shares, np.ones(1), np.ones(1, dtype=np.bool_))
+    entered = _entered(graph.moves_of(chain), ~found.recurrent, np.frombuffer(start))
     weights = entered.totals(found.labels, found.count) / entered.total()
     closed = weights[: found.closed_count]
-    return LongRun((law.shares * weights[found.labels]).floats, closed.floats, closed.positive)
+    return LongRun(law.shares * weights[found.labels], closed.floats, closed.positive)
 
 
 def converges(chain: Chain, start: Floats) -> bool | None:

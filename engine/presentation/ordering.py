@@ -19,7 +19,8 @@ def natural_key(text: str) -> str:
 
 def sorted_rows(column: Column, descending: bool) -> Ints:
     """Numbers come before text, and empty cells are last in either direction."""
-    values: Any = column.values
+    # A lazy column may offer an array that sorts as it does.
+    values: Any = getattr(column.values, "sort_keys", column.values)
     if isinstance(values, NumberedStates):
         values = np.arange(len(values))
     if isinstance(values, np.ndarray) and values.dtype.kind in "fiub":

@@ -1,0 +1,1 @@
+"""The solver panel: a headline, and one view for each kind of question."""

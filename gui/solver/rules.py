@@ -1,0 +1,38 @@
+"""The views of a count model."""
+
+from functools import partial
+
+from engine.explanation.counts import RULE_VIEWS
+from gui.document import Document
+from gui.solver.targets import TargetPicker
+from gui.solver.view import Job, SolverView
+
+
+class _RuleView(SolverView):
+    title: str
+    has_targets = False
+
+    def __init__(self, document: Document) -> None:
+        super().__init__(document)
+        self.picker = TargetPicker(document) if self.has_targets else None
+        self.arrange(*filter(None, [self.picker, self.answer]))
+
+    def job(self) -> Job:
+        return partial(RULE_VIEWS[self.title], self.document.model)
+
+
+class RuleLongRunView(_RuleView):
+    title = "Long run"
+
+
+class RuleDriftView(_RuleView):
+    title = "Drift"
+
+
+class RuleBalanceView(_RuleView):
+    title = "Balance"
+
+
+class RuleHittingView(_RuleView):
+    title = "Hitting"
+    has_targets = True
