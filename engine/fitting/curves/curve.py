@@ -1,4 +1,4 @@
-"""A curve with its coefficients and its noise chosen, and what they allow one to infer."""
+"""A curve with its coefficients and its noise chosen."""
 
 import math
 from dataclasses import dataclass
@@ -9,7 +9,7 @@ from scipy import special
 from engine.arrays import Floats, Ints
 from engine.data.dataset import Dataset, Sample
 from engine.fitting.curves.features import Columns
-from engine.fitting.curves.least_squares import Problem
+from engine.fitting.curves.least_squares import Problem, Whitened
 from engine.fitting.curves.noise import accumulate, carried
 
 
@@ -25,17 +25,17 @@ class Curve:
     penalty: float
 
     @classmethod
-    def of(cls, problem: Problem, penalty: float = 0.0) -> "Curve":
-        best = problem.best
-        plain = best.coefficients, best.root, best.squares
-        coefficients, root, squares = problem.ridge(penalty) if penalty else plain
-        sd = problem.unit * math.sqrt(squares / problem.size)
-        return cls(problem, coefficients, root, sd, best.correlation, penalty)
+    def given(cls, problem: Problem, case: Whitened) -> "Curve":
+        sd = problem.unit * math.sqrt(case.squares / case.size)
+        return cls(problem, case.coefficients, case.root, sd, case.correlation, 0.0)
 
-    def given_first(self) -> "Curve":
-        best = self.problem.given_first()
-        sd = self.problem.unit * math.sqrt(best.squares / best.size)
-        return Curve(self.problem, best.coefficients, best.root, sd, best.correlation, 0.0)
+    @classmethod
+    def of(cls, problem: Problem, penalty: float = 0.0) -> "Curve":
+        if not penalty:
+            return cls.given(problem, problem.best)
+        coefficients, root, squares = problem.ridge(penalty)
+        sd = problem.unit * math.sqrt(squares / problem.size)
+        return cls(problem, coefficients, root, sd, problem.best.correlation, penalty)
 
     def mean(self, columns: Columns, rows: Ints) -> Floats:
         problem = self.problem
@@ -75,16 +75,12 @@ class Curve:
     def unbiased_sd(self) -> float:
         return self.sd * math.sqrt(self.problem.size / self.freedom)
 
-    @property
-    def reach(self) -> float:
-        """How many standard errors a 95% interval spans on each side."""
-        return float(special.stdtrit(self.freedom, 0.975))
-
     def band(self, columns: Columns, rows: Ints) -> tuple[Floats, Floats]:
         """The curve, and the half-width that holds 95% of new values, knowing no neighbours."""
         matrix = self.problem.design.matrix(columns, rows)[self.problem.kept]
         leverage = np.square(self.root.T @ matrix).sum(axis=0)
-        return self.mean(columns, rows), self.reach * self.unbiased_sd * np.sqrt(1 + leverage)
+        reach = special.stdtrit(self.freedom, 0.975) * self.unbiased_sd
+        return self.mean(columns, rows), reach * np.sqrt(1 + leverage)
 
     @property
     def estimates(self) -> Floats:
@@ -94,30 +90,6 @@ class Curve:
         return np.where(self.problem.unidentifiable, np.nan, found)
 
     @property
-    def _error_root(self) -> Floats:
-        return self.problem.to_features @ self.root * (self.unbiased_sd / self.problem.unit)
-
-    def error(self, weights: Floats) -> float:
-        """The standard error of a weighted sum of the estimates."""
-        return math.hypot(*(weights @ self._error_root))
-
-    @property
-    def errors(self) -> Floats:
-        return np.asarray(np.hypot.reduce(self._error_root, axis=1, initial=0))
-
-    @property
-    def p_values(self) -> Floats:
-        with np.errstate(invalid="ignore"):
-            return np.asarray(
-                2 * special.stdtr(self.freedom, -np.abs(self.estimates / self.errors))
-            )
-
-    def joint_p_value(self, features: list[int]) -> float:
-        """The F test that these identifiable features are all unneeded.
-
-        They must include every higher power of themselves, so that the basis does not matter.
-        """
-        at = [self.problem.kept.index(index) for index in features]
-        spread = np.linalg.qr(self.root[at].T, "r") * (self.unbiased_sd / self.problem.unit)
-        ratio = np.square(np.linalg.solve(spread.T, self.coefficients[at])).mean()
-        return float(special.fdtrc(len(at), self.freedom, ratio))
+    def error_root(self) -> Floats:
+        """The covariance of `coefficients` is this times its transpose."""
+        return self.root * (self.unbiased_sd / self.problem.unit)

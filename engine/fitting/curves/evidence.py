@@ -12,14 +12,14 @@ import numpy as np
 from scipy import special
 
 from engine.arrays import Floats
-from engine.fitting.curves.least_squares import FURTHEST_Z, Problem, Whitened, highest
+from engine.fitting.curves.least_squares import Problem, Whitened, over_correlation
 from engine.fitting.distributions.parameters import Domain
 from engine.fitting.distributions.priors import Hyperparameter, noise_prior, noise_prior_text
 from engine.fitting.posteriors import Quantiles, Update, noise_update, student
 from engine.fitting.protocol import Family, Setting
 from engine.presentation.numbers import number_text
 
-_NODES, _MIXED = 101, 40
+_MIXED = 40
 _PROBITS = np.linspace(-4.5, 4.5, 61)
 
 
@@ -79,17 +79,7 @@ def _given(problem: Problem, whitened: Whitened, prior: Sequence[float]) -> _Giv
 
 
 def _over_correlation(problem: Problem, prior: Sequence[float]) -> tuple[Floats, Floats]:
-    """Nodes in z = atanh ρ that crowd round the peak, and the log of each one's share."""
-
-    def height(z: float) -> float:
-        density = -math.log(2 * math.cosh(z) ** 2)
-        return _given(problem, problem.whitened(z), prior).log_evidence + density
-
-    peak, width = highest(height), 1.5 / math.sqrt(problem.size)
-    ends = np.arcsinh((np.array([-FURTHEST_Z, FURTHEST_Z]) - peak) / width)
-    even = np.linspace(ends[0], ends[1], _NODES)
-    nodes, spacing = peak + width * np.sinh(even), width * np.cosh(even) * (even[1] - even[0])
-    return nodes, np.array([height(z) for z in nodes]) + np.log(spacing)
+    return over_correlation(problem, lambda case: _given(problem, case, prior).log_evidence)
 
 
 def log_evidence(problem: Problem, prior: Sequence[float]) -> float:

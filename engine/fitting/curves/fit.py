@@ -11,6 +11,7 @@ from engine.errors import MarkovError
 from engine.fitting.curves import evidence
 from engine.fitting.curves.curve import Curve
 from engine.fitting.curves.features import quoted
+from engine.fitting.curves.inference import Inference
 from engine.fitting.curves.least_squares import Problem, problem_for
 from engine.fitting.curves.plots import fit_figure, residual_figure
 from engine.fitting.curves.readings import readings, sensitivity, trend
@@ -88,11 +89,12 @@ class CurveFit(Fit):
             problem = needed_correlation(features, sample) or problem_for(features, sample, False)
         except MarkovError:
             return ""
-        return trend(Curve.of(problem), data)
+        return trend(Inference.of(Curve.of(problem)), data)
 
     def blocks(self, sample: Sample, held_out: Bools) -> list[Block]:
         curve, supported, data = self.curve, self.supported(sample), sample.data
-        sentences = [trend(supported, data), *readings(supported, data), self._noise(data)]
+        inference = Inference.of(supported)
+        sentences = [trend(inference, data), *readings(inference, data), self._noise(data)]
         answer, *rest = filter(None, sentences)
         found: list[Block] = [Text(answer, "answer"), fit_figure(curve, sample, held_out)]
         if supported is not curve:
@@ -104,7 +106,7 @@ class CurveFit(Fit):
             found.append(Text(warning, "warning"))
         found += [
             *map(Text, rest),
-            self._table(supported),
+            self._table(inference),
             residual_figure(curve, sample, held_out),
         ]
         if note := sensitivity(supported, data):
@@ -131,22 +133,24 @@ class CurveFit(Fit):
             f"{text}, and errors {apart} have correlation ρ = {number_text(curve.correlation, 3)}."
         )
 
-    def _table(self, supported: Curve) -> Table:
+    def _table(self, inference: Inference) -> Table:
         def column(name: str, values: Floats, tip: str = "", digits: int = 4) -> Column:
             cells = [None if math.isnan(value) else float(value) for value in values]
             return Column(name, cells, tip=tip, digits=digits)
 
+        supported = inference.curve
         names = [feature.name for feature in self.curve.problem.design.features]
         columns = [Column("Feature", names), column("Coefficient", self.curve.estimates, digits=5)]
         if supported is not self.curve:
             tip = "The coefficient when the same curve is fitted with AR(1) noise."
             columns.append(column("With AR(1)", supported.estimates, tip))
         if not supported.penalty:
-            reach, tip = supported.reach * supported.errors, "A 95% confidence interval."
+            each, tip = np.eye(len(names)), "A 95% confidence interval."
+            low, high = inference.intervals(each)
             chance = "The chance of a coefficient this far from 0 if the feature had no effect."
             columns += [
-                column("95% from", supported.estimates - reach, tip),
-                column("to", supported.estimates + reach, tip),
-                column("p", supported.p_values, chance, 2),
+                column("95% from", low, tip),
+                column("to", high, tip),
+                column("p", inference.p_values(each), chance, 2),
             ]
         return Table("Coefficients", columns)

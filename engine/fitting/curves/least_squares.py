@@ -20,9 +20,10 @@ from engine.presentation.numbers import counted
 # A feature is dependent if the earlier ones leave less than this share of it unexplained.
 _DEPENDENT = 1e-9
 # ρ is sought as tanh(z), with z up to this size.
-FURTHEST_Z = 8.0
+_FURTHEST_Z = 8.0
+_NODES = 101
 # As a share of the sd of y. Smaller residuals are rounding, and must not rank the models.
-LEAST_NOISE = 1e-9
+_LEAST_NOISE = 1e-9
 # LAPACK takes this many rows on one thread. Its own threads would only fight those of the folds.
 _PIECE = 512
 
@@ -56,12 +57,19 @@ class Whitened:
 
     @property
     def squares(self) -> float:
-        return max(float(self.triangle[-1, -1]) ** 2, self.size * LEAST_NOISE**2)
+        return max(float(self.triangle[-1, -1]) ** 2, self.size * _LEAST_NOISE**2)
 
     @property
     def log_likelihood(self) -> float:
         spread = math.log(2 * math.pi * self.squares / self.size)
         return -self.size / 2 * (spread + 1) - self.log_determinant
+
+    @property
+    def restricted_log_likelihood(self) -> float:
+        """With the coefficients and σ integrated out, up to a constant."""
+        pivots = np.abs(np.diag(self.triangle)[:-1])
+        spread = (self.size - len(pivots)) / 2 * math.log(self.squares)
+        return -spread - float(np.log(pivots).sum()) - self.log_determinant
 
     @cached_property
     def root(self) -> Floats:
@@ -132,15 +140,15 @@ class Problem:
     def best(self) -> Whitened:
         if self.clock is None or self.is_exact:
             return self.independent
-        return self.whitened(highest(lambda z: self.whitened(z).log_likelihood))
+        return self.whitened(_highest(lambda z: self.whitened(z).log_likelihood))
 
     def given_first(self) -> Whitened:
         """The best fit that only conditions on the first value: that of Cochrane and Orcutt."""
-        return self.whitened(highest(lambda z: self.whitened(z, False).log_likelihood), False)
+        return self.whitened(_highest(lambda z: self.whitened(z, False).log_likelihood), False)
 
     @property
     def is_exact(self) -> bool:
-        return abs(self.independent.triangle[-1, -1]) < math.sqrt(self.size) * LEAST_NOISE
+        return abs(self.independent.triangle[-1, -1]) < math.sqrt(self.size) * _LEAST_NOISE
 
     def ridge(self, penalty: float) -> tuple[Floats, Floats, float]:
         """Minimise the squares plus λ times the squared coefficients of standardised features.
@@ -184,14 +192,31 @@ def _independent(matrix: Floats) -> tuple[list[int], Floats]:
     return kept, relations
 
 
-def highest(height: Callable[[float], float]) -> float:
+def _highest(height: Callable[[float], float]) -> float:
     """The z at which a function of z = atanh ρ peaks."""
     from scipy.optimize import minimize_scalar
 
-    grid = np.array([-FURTHEST_Z, -3, -1.5, -0.6, 0, 0.6, 1.2, 2, 3, 5, FURTHEST_Z])
+    grid = np.array([-_FURTHEST_Z, -3, -1.5, -0.6, 0, 0.6, 1.2, 2, 3, 5, _FURTHEST_Z])
     top = int(np.argmax([height(z) for z in grid]))
     bounds = grid[max(top - 1, 0)], grid[min(top + 1, len(grid) - 1)]
     return float(minimize_scalar(lambda z: -height(z), bounds=bounds, options={"xatol": 1e-7}).x)
+
+
+def over_correlation(
+    problem: Problem, log_function: Callable[[Whitened], float]
+) -> tuple[Floats, Floats]:
+    """Averages a function over a uniform ρ: nodes in z that crowd round its peak, and the log of
+    each one's part of the average.
+    """
+
+    def height(z: float) -> float:
+        return log_function(problem.whitened(z)) - math.log(2 * math.cosh(z) ** 2)
+
+    peak, width = _highest(height), 1.5 / math.sqrt(problem.size)
+    ends = np.arcsinh((np.array([-_FURTHEST_Z, _FURTHEST_Z]) - peak) / width)
+    even = np.linspace(ends[0], ends[1], _NODES)
+    nodes, spacing = peak + width * np.sinh(even), width * np.cosh(even) * (even[1] - even[0])
+    return nodes, np.array([height(z) for z in nodes]) + np.log(spacing)
 
 
 _problems: weakref.WeakKeyDictionary[Sample, dict[object, Problem]] = weakref.WeakKeyDictionary()

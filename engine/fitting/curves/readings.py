@@ -3,25 +3,32 @@
 import calendar
 import math
 from collections.abc import Iterator
+from itertools import chain, islice
 
 import numpy as np
 
+from engine.arrays import Floats
 from engine.data.dataset import Dataset
 from engine.expressions import Name, Node, Operation, evaluate_array, names
 from engine.fitting.curves.curve import Curve
+from engine.fitting.curves.inference import Inference
 from engine.presentation.numbers import number_text
 
-SIGNIFICANT = 0.05
+_SIGNIFICANT = 0.05
 _MOST_READINGS = 8
 
 
-def p_text(p: float) -> str:
+def _p_text(p: float) -> str:
     return f"p = {number_text(p, 2)}" if p > 1e-15 else "p < 1e-15"
 
 
-def _interval(curve: Curve, estimate: float, error: float) -> str:
-    low, high = (number_text(estimate + side * curve.reach * error, 3) for side in (-1, 1))
+def _interval(inference: Inference, weights: Floats) -> str:
+    low, high = (number_text(end, 3) for end in inference.intervals(weights)[:, 0])
     return f"95% interval {low} to {high}"
+
+
+def _aside(inference: Inference, weights: Floats) -> str:
+    return "" if inference.curve.penalty else f" ({_interval(inference, weights)})"
 
 
 def _powers_of(curve: Curve, column: str) -> list[int]:
@@ -40,45 +47,43 @@ def _is_slope(curve: Curve, indices: list[int]) -> bool:
     return lone is not None and lone[1] == 1
 
 
-def trend(curve: Curve, data: Dataset) -> str:
+def trend(inference: Inference, data: Dataset) -> str:
     """Whether y moves with x, judged under the curve's own noise. Empty if it has no such term."""
+    curve = inference.curve
     indices = _powers_of(curve, data.x)
     if not indices or curve.penalty or curve.problem.is_exact:
         return ""
-    p, noun = curve.joint_p_value(indices), "trend" if data.x_is_time else "slope"
+    p, noun = inference.joint_p_value(indices), "trend" if data.x_is_time else "slope"
     noise = "Allowing for AR(1) noise, " if curve.problem.clock else ""
-    if _is_slope(curve, indices):
-        slope, error = curve.estimates[indices[0]], curve.errors[indices[0]]
-        unit = data.time_unit or f"unit of {data.x}"
-        size = f"{number_text(slope)} per {unit} ({_interval(curve, slope, error)}, {p_text(p)})"
-        claim = (
-            f"{data.label} {'rises' if slope > 0 else 'falls'} with {data.x}: the {noun} is {size}"
-        )
-        claim = claim if p < SIGNIFICANT else f"there is no clear {noun}: {size}"
-    else:
-        verb = "changes" if p < SIGNIFICANT else "does not clearly change"
-        claim = f"{data.label} {verb} with {data.x}, along this polynomial ({p_text(p)})"
-    return f"{noise}{claim.replace('there', 'There', not noise)}."
+    if not _is_slope(curve, indices):
+        verb = "changes" if p < _SIGNIFICANT else "does not clearly change"
+        return f"{noise}{data.label} {verb} with {data.x}, along this polynomial ({_p_text(p)})."
+    slope, interval = curve.estimates[indices[0]], _interval(inference, inference.only(indices[0]))
+    unit = data.time_unit or f"unit of {data.x}"
+    size = f"{number_text(slope)} per {unit} ({interval}, {_p_text(p)})"
+    if p >= _SIGNIFICANT:
+        return f"{noise}{'there' if noise else 'There'} is no clear {noun}: {size}."
+    verb = "rises" if slope > 0 else "falls"
+    return f"{noise}{data.label} {verb} with {data.x}: the {noun} is {size}."
 
 
 def sensitivity(curve: Curve, data: Dataset) -> str:
     """The trend by the other usual way to fit AR(1) noise, which some programs report."""
     indices, problem = _powers_of(curve, data.x), curve.problem
-    if not (problem.clock and trend(curve, data) and _is_slope(curve, indices)):
+    if not (problem.clock and indices and _is_slope(curve, indices)) or curve.penalty:
         return ""
-    if problem.size < 2 * problem.rank + 2:
+    if problem.size < 2 * problem.rank + 2 or problem.is_exact:
         return ""
-    other = curve.given_first()
+    other = Curve.given(problem, problem.given_first())
+    p = Inference(other, [other], np.ones(1)).joint_p_value(indices)
     return (
-        "That trend is by exact maximum likelihood. Taking the first value as given (Cochrane-"
-        f"Orcutt) makes it {number_text(other.estimates[indices[0]])}, with "
-        f"{p_text(other.joint_p_value(indices))}."
+        "The trend is by exact maximum likelihood. Taking the first value as given (Cochrane-"
+        f"Orcutt) makes it {number_text(other.estimates[indices[0]])}, with {_p_text(p)}."
     )
 
 
-def readings(curve: Curve, data: Dataset) -> list[str]:
-    found = [*_seasons(curve, data), *_effects(curve, data)]
-    return found[:_MOST_READINGS]
+def readings(inference: Inference, data: Dataset) -> list[str]:
+    return list(islice(chain(_seasons(inference, data), _effects(inference, data)), _MOST_READINGS))
 
 
 def _frequency(angle: Node) -> tuple[str, float, float] | None:
@@ -95,7 +100,8 @@ def _frequency(angle: Node) -> tuple[str, float, float] | None:
     return (column, float(rate), float(angles[0])) if linear else None
 
 
-def _seasons(curve: Curve, data: Dataset) -> Iterator[str]:
+def _seasons(inference: Inference, data: Dataset) -> Iterator[str]:
+    curve = inference.curve
     waves: dict[Node, dict[str, int]] = {}
     for index, feature in enumerate(curve.problem.design.features):
         node = feature.lone[0].node if feature.lone and feature.lone[1] == 1 else None
@@ -111,9 +117,7 @@ def _seasons(curve: Curve, data: Dataset) -> Iterator[str]:
             continue
         weights = np.zeros(len(curve.estimates))
         weights[at] = curve.estimates[at] / amplitude
-        interval = (
-            "" if curve.penalty else f" ({_interval(curve, amplitude, curve.error(weights))})"
-        )
+        interval = _aside(inference, weights[None])
         period = 2 * math.pi / abs(rate)
         peak = (phase - start) / rate % period
         when = f"{number_text(peak, 3)} into each cycle"
@@ -126,8 +130,9 @@ def _seasons(curve: Curve, data: Dataset) -> Iterator[str]:
         )
 
 
-def _effects(curve: Curve, data: Dataset) -> Iterator[str]:
-    features, estimates, errors = curve.problem.design.features, curve.estimates, curve.errors
+def _effects(inference: Inference, data: Dataset) -> Iterator[str]:
+    curve = inference.curve
+    features, estimates = curve.problem.design.features, curve.estimates
     others = (
         ", other things being equal" if len({frozenset(f.columns) for f in features}) > 2 else ""
     )
@@ -136,9 +141,7 @@ def _effects(curve: Curve, data: Dataset) -> Iterator[str]:
         if np.isnan(estimates[index]) or len(feature.columns) != 1 or feature.columns & interacting:
             continue
         (column,) = feature.columns
-        interval = (
-            "" if curve.penalty else f" ({_interval(curve, estimates[index], errors[index])})"
-        )
+        interval = _aside(inference, inference.only(index))
         size = (
             f"{number_text(abs(estimates[index]))} {'higher' if estimates[index] > 0 else 'lower'}"
         )

@@ -20,7 +20,7 @@ from engine.progress import checkpoint
 
 FLOOR = 0.01
 # Cycles of EM in each heat of a race, and how many distinct mixtures go through.
-_HEATS = ((5, 24), (20, 8), (150, 3))
+_HEATS = ((5, 30), (20, 10), (150, 4))
 _RANDOM_STARTS = 30
 _MOST_REARRANGEMENTS = 4
 
@@ -61,7 +61,9 @@ class Search:
         if components in self._leaders:
             return self._leaders[components]
         free = np.full((3, components), np.nan)
-        starts = [mixture_starts.at_random(self._coarse, components, _RANDOM_STARTS, FLOOR)]
+        # Small samples have the most peaks, and the cheapest starts.
+        count = max(_RANDOM_STARTS, 10_000 // (len(self._coarse.points) + 30))
+        starts = [mixture_starts.at_random(self._coarse, components, count, FLOOR)]
         for parent in self._best_few(components - 1):
             starts += [mixture_starts.by_splitting(parent, FLOOR), self._runs.filling(parent, 2)]
         leaders, heights = self._race(np.concatenate(starts), free)

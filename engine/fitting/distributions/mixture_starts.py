@@ -12,7 +12,7 @@ def at_random(tally: Tally, components: int, count: int, floor: float) -> Floats
     rng = np.random.default_rng(components)
     shape = (count, components)
     means = tally.quantiles(rng.random(shape))
-    sds = np.maximum(np.exp(rng.uniform(-2.5, 0, shape)), floor)
+    sds = np.maximum(np.exp(rng.triangular(-5, -0.5, 0, shape)), floor)
     return np.stack([np.full(shape, 1 / components), means, sds], axis=1)
 
 

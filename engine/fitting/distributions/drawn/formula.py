@@ -24,7 +24,7 @@ MOST_PARAMETERS = 6
 _MOST_NODES = 200
 _UNIFORM = re.compile(r"[Uu]_?[0-9₀-₉]*")
 _REST, _LOG = "1 - U", "log U"
-_PLACES = 2 * np.sinh(np.linspace(-6.5, 6.5, 261))
+_PLACES = 2 * np.sinh(np.linspace(-6.65, 6.65, 267))
 # Beyond this, U is too close to 0 or 1 for an ordinary formula to tell the difference.
 _CORE = np.abs(_PLACES) < 12
 _CHECKED = np.union1d(_PLACES[_CORE], special.logit(np.linspace(0, 1, 2001)[1:-1]))
