@@ -45,7 +45,7 @@ def chosen_model(arguments: argparse.Namespace) -> Model:
             print(f"note: {note}", file=sys.stderr)
     model = model.with_values(values)
     if getattr(arguments, "start", None) is None:
-        return model
+        return _moving_start(model) if getattr(arguments, "rule", None) is not None else model
     start = {state_id(model, arguments.start): Fraction(1)}
     return replace(model, setup=replace(model.setup, start=start, start_stationary=False))
 
@@ -56,6 +56,17 @@ def state_id(model: Model, name: str) -> int:
     if not name.isdecimal():
         raise MarkovError(f"The states of a count model are 0, 1, 2, …, not “{name}”.")
     return int(name)
+
+
+def _moving_start(model: Model) -> Model:
+    """A rule starts at 0, unless nothing could ever happen from there."""
+    from engine.counts.law import is_stuck
+    from engine.counts.rule import Rule
+
+    if not is_stuck(Rule.from_model(model), 0)[0]:
+        return model
+    print("note: Nothing moves at 0, so the start is 1. Use --start for another.", file=sys.stderr)
+    return replace(model, setup=replace(model.setup, start={1: Fraction(1)}))
 
 
 def _assignment(text: str) -> tuple[str, Fraction]:
