@@ -35,4 +35,6 @@ VIEWS = (
     Entry("Drift", "gui.solver.rules:RuleDriftView", RULE),
     Entry("Balance", "gui.solver.rules:RuleBalanceView", RULE),
     Entry("Hitting", "gui.solver.rules:RuleHittingView", RULE),
+    Entry("Rewards", "gui.solver.rewards:RewardsView"),
+    Entry("Sweep", "gui.solver.sweep:SweepView", (*FINITE, *RULE)),
 )
