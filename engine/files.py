@@ -1,5 +1,6 @@
 """Reading and writing users' files."""
 
+import math
 import os
 import secrets
 import shutil
@@ -24,7 +25,9 @@ def decode(data: bytes) -> str:
     from charset_normalizer import from_bytes
 
     # Unrestricted, the library misnames short Windows-1252 files.
-    match = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0).best()
+    matches = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=math.inf)
+    # It may also rank Windows-1252 first for a few Greek or Chinese names in valid UTF-8.
+    match = min(matches, key=lambda each: "utf_8" not in each.could_be_from_charset, default=None)
     if match is None:
         raise MarkovError("This is not text in UTF-8, UTF-16 or Windows-1252.")
     return str(match)

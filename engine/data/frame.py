@@ -164,7 +164,7 @@ def _best_header(glance: _Glance, first_data: int, lines: Ints) -> int | None:
             not glance.typed[index].any(),
             covered,
             is_last,
-            any(map(words.is_heading, row)) and len(row) == 1 and row[0].count(" ") < 2,
+            sum(words.is_heading(cell) and cell.count(" ") < 2 for cell in row),
             index if len(row) > 1 or " " in row[0] else len(lines) - index,
         )
 

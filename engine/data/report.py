@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.arrays import Bools, Ints
-from engine.presentation.blocks import Block, Text
 from engine.presentation.numbers import counted, listed
 
 _LINES_NAMED = 5
@@ -55,9 +54,6 @@ class Report:
             return ()
         groups = [" = ".join(f"“{each}”" for each in group[:4]) for group in self.merged]
         return (f"Spellings read as one state: {listed(groups, 4)}.",)
-
-    def blocks(self) -> list[Block]:
-        return [Text(self.summary), *(Text(note, "note") for note in self.notes)]
 
 
 class Ledger:

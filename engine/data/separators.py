@@ -98,7 +98,17 @@ def _gutters(lines: Sequence[str]) -> list[list[int]]:
     blank = np.array([[each == " " for each in line.ljust(width)] for line in lines]).mean(axis=0)
     runs = [[*range(*run.span())] for run in re.finditer(b"\x01+", (blank >= 0.8).tobytes())]
     inner = [run for run in runs if run[0] > 0 and run[-1] < width - 1]
-    return [sorted(run, key=lambda position: -blank[position]) for run in inner]
+    real = [run for run in inner if not _is_inside_cells(run[-1], lines)]
+    return [sorted(run, key=lambda position: -blank[position]) for run in real]
+
+
+def _is_inside_cells(position: int, lines: Sequence[str]) -> bool:
+    """As in “light snow”: words follow after a single space, and only on some lines."""
+    following = [line for line in lines if line[position : position + 2].strip()]
+    joined = all(
+        line[position - 1] != " " and not line[position + 1 :][:1].isdigit() for line in following
+    )
+    return joined and len(following) < len(lines)
 
 
 def aligned_cutter(text: str) -> Callable[[str], list[str]]:

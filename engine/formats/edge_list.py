@@ -123,7 +123,12 @@ def _is_footer(sheet: Sheet, found: EdgeColumns, index: int) -> bool:
 
 
 def from_columns(
-    sources: Cells, targets: Cells, amounts: Cells, lines: Ints, meaning: Meaning | None
+    sources: Cells,
+    targets: Cells,
+    amounts: Cells,
+    lines: Ints,
+    meaning: Meaning | None,
+    tidy: bool = True,
 ) -> Entries:
     count = len(sources)
     if not count:
@@ -133,7 +138,7 @@ def from_columns(
     if "" in labels:
         line = lines[(np.flatnonzero(codes == labels.index("")) % count).min()]
         raise MarkovError(f"Line {line:,} needs both a state to move from and one to move to.")
-    codes, names, notes = _tidied(codes, cells.labels(labels))
+    codes, names, notes = _tidied(codes, cells.labels(labels)) if tidy else (codes, labels, ())
     values = cells.values(amounts)
     if (values == 0).any() and "" in (zeros := cells.picked(amounts, np.flatnonzero(values == 0))):
         line = lines[np.flatnonzero(values == 0)[list(zeros).index("")]]

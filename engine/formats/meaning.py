@@ -83,7 +83,7 @@ def _guess(entries: Entries) -> Meaning:
         return float(np.mean(np.abs(sums - total) <= (LARGEST_RESCALE + FLOAT_NOISE) * total))
 
     diagonal = entries.values[entries.sources == entries.targets]
-    if (diagonal < 0).any() and near(entries, 1) < 0.5:
+    if (diagonal < 0).any() and not (diagonal > 0).any():
         return Meaning.RATES
     if near(entries, 100) >= 0.5 or near(entries.transposed(), 100) == 1:
         return Meaning.PERCENTAGES

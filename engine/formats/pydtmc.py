@@ -21,7 +21,7 @@ def read(document: Field) -> Entries:
     records = document.items()
     sources, targets, amounts = ([each[key].formula().strip() for each in records] for key in _KEYS)
     lines = np.arange(1, len(records) + 1)
-    return from_columns(sources, targets, amounts, lines, Meaning.PROBABILITIES)
+    return from_columns(sources, targets, amounts, lines, Meaning.PROBABILITIES, tidy=False)
 
 
 def write(model: Model) -> Iterator[str]:

@@ -104,15 +104,15 @@ class PreviewTable(QTableView):
         if preview.loaded and recipe.shape is Shape.WIDE and recipe.wide:
             roles |= {each.name: "step" for each in preview.loaded.table.span(*recipe.wide)}
         model.beginResetModel()
-        model.columns = list(table.columns.values()) if table else []
+        # The panel is narrow, so the columns in use come first.
+        columns = table.columns.values() if table else ()
+        model.columns = sorted(columns, key=lambda each: each.name not in roles)
         model.lines = table.lines if table else model.lines[:0]
         model.roles = roles
         model.used = preview.loaded.report.used if preview.loaded else None
         model.endResetModel()
         self._measure()
-        names = [each.name for each in model.columns]
-        if recipe.column in names:
-            self.scrollTo(model.index(max(self.rowAt(0), 0), names.index(recipe.column)))
+        self.horizontalScrollBar().setValue(0)
 
     def contextMenuEvent(self, event: QContextMenuEvent) -> None:
         by_key = event.reason() is QContextMenuEvent.Reason.Keyboard

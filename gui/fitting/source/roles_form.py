@@ -107,7 +107,7 @@ class RolesForm(Form):
         self._preview, self._asked = preview, asked
         recipe, names = preview.recipe, list(preview.table.columns) if preview.table else []
         question = recipe.question or Question.SEQUENCE
-        self.question.offer(QUESTIONS, recipe.question)
+        self.question.offer(QUESTIONS, question)
         self.shape.offer(_SHAPES, recipe.shape)
         self.kind.offer({kind: kind.value.title() for kind in KINDS[question]}, recipe.kind)
         for role, chooser in self.roles.items():
@@ -121,7 +121,8 @@ class RolesForm(Form):
         optional = {
             "shape": question is Question.SEQUENCE,
             "wide": recipe.shape is Shape.WIDE,
-            "kind": len(KINDS[question]) > 1 and not (is_labels and preview.loaded),
+            "kind": len(KINDS[question]) > 1
+            and not (is_labels and recipe.kind in (None, ValueKind.STATES)),
             "end": preview.loaded.can_end if preview.loaded else recipe.end,
         }
         self.show_rows(["question", *roles_in_use(recipe), *filter(optional.get, optional)])
