@@ -6,8 +6,10 @@ import importlib
 KERNEL_MODULES: tuple[str, ...] = (
     "engine.simulation.alias",
     "engine.simulation.machine",
+    "engine.analysis.warming",
     "engine.fitting.hidden.recursions",
     "engine.fitting.markov.paths",
+    "engine.fitting.markov.transitions",
     "engine.fitting.distributions.mixture_em",
     "engine.fitting.distributions.kernel_sums",
     "engine.fitting.curves.noise",

@@ -130,7 +130,8 @@ class Dataset:
     @cached_property
     def present(self) -> Bools:
         is_states = self.kind is ValueKind.STATES
-        return read_only(self.values != MISSING if is_states else ~np.isnan(self.values))
+        present: Bools = self.values != MISSING if is_states else ~np.isnan(self.values)
+        return read_only(present)
 
     @cached_property
     def fingerprint(self) -> str:

@@ -86,7 +86,7 @@ def data_table(data: Dataset) -> Table:
     def labelled(column: Categories) -> np.ndarray:
         return np.array([*column.labels, None], dtype=object)[column.codes]
 
-    columns = {}
+    columns: dict[str, np.ndarray] = {}
     if len(data.starts) > 1:
         columns["id"] = np.repeat(np.arange(len(data.starts)) + 1, data.lengths)
     if data.times is not None and not data.columns:

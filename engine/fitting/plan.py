@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, field, fields, replace
+from typing import Any
 
 from engine.data.dataset import Dataset, ValueKind
 from engine.data.recipe import Recipe
@@ -12,6 +13,9 @@ from engine.fitting import registry
 from engine.fitting.holdout import Holdout
 from engine.fitting.protocol import Family, Setting, Value
 from engine.model import Model
+
+# The shared setting that holds a value to classify.
+NEW_VALUE = "classify"
 
 
 @dataclass(frozen=True)
@@ -36,17 +40,31 @@ class Plan:
 
     @classmethod
     def from_setup(cls, setup: DataSetup) -> "Plan":
-        shared, holdout = dict(setup.settings), Holdout()
+        shared = dict(setup.settings)
+        chosen: dict[str, Any] = {}
         for each in fields(Holdout):
-            value = shared.pop(each.name, each.default)
-            if not isinstance(value, int | float) or (each.type is int and value % 1):
-                kind = "a whole number" if each.type is int else "a number"
+            value, whole = shared.pop(each.name, each.default), each.type is int
+            if not isinstance(value, int | float) or (whole and value % 1):
+                kind = "a whole number" if whole else "a number"
                 raise MarkovError(f"The setting “{each.name}” must be {kind}, not “{value}”.")
-            holdout = replace(holdout, **{each.name: int(value) if each.type is int else value})  # type: ignore[arg-type]
-        return cls(setup.models, shared, holdout)
+            chosen[each.name] = int(value) if whole else value
+        return cls(setup.models, shared, Holdout(**chosen))
 
     def setup(self, recipe: Recipe) -> DataSetup:
         return DataSetup(recipe, self.candidates, {**self.shared, **asdict(self.holdout)})
+
+    @property
+    def new_value(self) -> float | None:
+        value = self.shared.get(NEW_VALUE)
+        return float(value) if isinstance(value, int | float) else None
+
+    def with_shared(self, key: str, value: Value) -> "Plan":
+        """One value for all rows, in place of any that they had of their own."""
+        candidates = tuple(
+            replace(each, options={k: own for k, own in each.options.items() if k != key})
+            for each in self.candidates
+        )
+        return Plan(candidates, {**self.shared, key: value}, self.holdout)
 
     def candidates_for(self, data: Dataset, editor: Model | None) -> tuple[Choice, ...]:
         if self.candidates:
@@ -66,7 +84,7 @@ class Plan:
         # A row takes only the shared settings that it has, so that the others never refit it.
         settings = family.settings(data)
         shared = {each.key for each in settings if each.shared} & self.shared.keys()
-        options = {**family.options, **{key: self.shared[key] for key in shared}}
+        options = {**{key: self.shared[key] for key in shared}, **family.options}
         for each in settings:
             _require_type(each, options.get(each.key))
         return replace(family, options=options)

@@ -16,6 +16,8 @@ from engine.presentation.numbers import counted
 
 RECOMMENDED, MOST_PROBABLE, CAUTION = "★", "◆", "⚠"
 _LARGEST_EXPONENT = 709
+# From here the totals are so long that their tenths would push columns out of view.
+_LARGE_SAMPLE = 20_000
 
 
 class Scale(StrEnum):
@@ -86,14 +88,16 @@ def ranking_table(comparison: Comparison, scale: Scale = Scale.TOTAL) -> Table:
     """Its rows are those of `comparison.ranking`."""
     rows, exact = comparison.ranking, comparison.posterior.exact
 
+    coarse = 1 if comparison.sample.size < _LARGE_SAMPLE else 0
+
     def scores(name: str, read: Callable[[Score], float | None], tip: str) -> Column:
         values = [read(row.score) if row.score else None for row in rows]
-        return Column(name, values, tip=tip, decimals=1)
+        return Column(name, values, tip=tip, decimals=coarse)
 
     heading, tip = _HEADINGS[scale]
     gaps = comparison.gaps if comparison.finished else {}
     holdout = [holdout_score(comparison, row, scale) for row in rows]
-    places = 1 if scale in (Scale.TOTAL, Scale.DIFFERENCE) else 4
+    places = {Scale.TOTAL: coarse, Scale.DIFFERENCE: 1}.get(scale, 4)
     columns = [
         Column("Model", [_label(comparison, row) for row in rows]),
         Column("Params", [_count(row.parameters) for row in rows], tip="Free parameters."),
@@ -153,7 +157,7 @@ def posterior_blocks(comparison: Comparison) -> list[Block]:
     chances, priors = (
         np.array(each, np.float64)[weighed] for each in (posterior.probabilities, posterior.priors)
     )
-    marks = [
+    marks: list[Mark] = [
         Bars(places, chances, sideways=True, label="posterior"),
         Points(priors, places, symbol="diamond", colour="text", label="prior"),
     ]
@@ -227,6 +231,16 @@ def side_by_side_figures(comparison: Comparison) -> list[Figure]:
     return side_by_side(comparison)
 
 
+def new_value_blocks(comparison: Comparison) -> list[Block]:
+    """The classification of the plan's new value, if it has one."""
+    value = comparison.plan.new_value
+    if value is None or comparison.data.question is not Question.DISTRIBUTION:
+        return []
+    from engine.fitting.classification import classification_blocks
+
+    return classification_blocks(comparison, value)
+
+
 def remark_blocks(comparison: Comparison) -> list[Block]:
     return [
         Text(f"{row.title}: {' '.join(row.remarks)}", "note" if row.sound else "warning")
@@ -238,11 +252,12 @@ def remark_blocks(comparison: Comparison) -> list[Block]:
 def summary_blocks(comparison: Comparison, scale: Scale = Scale.TOTAL) -> list[Block]:
     figure = complexity_figure(comparison)
     return [
-        Text(verdict(comparison), "answer"),
+        *verdict(comparison).blocks,
         ranking_table(comparison, scale),
         Text(f"{legend(comparison)}\n{method(comparison)}", "note"),
         *remark_blocks(comparison),
         *([figure] if figure else []),
+        *new_value_blocks(comparison),
     ]
 
 
@@ -284,5 +299,5 @@ def summary_json(comparison: Comparison) -> dict[str, object]:
         "best": name(comparison.best),
         "recommended": name(comparison.recommended),
         "most_probable": name(comparison.most_probable),
-        "verdict": verdict(comparison),
+        "verdict": verdict(comparison).text,
     }

@@ -1,72 +1,84 @@
 """The comparison in words: which model to use, how sure that is, and how it was judged."""
 
 import math
+from dataclasses import dataclass
 
 from engine.data.dataset import ValueKind
 from engine.fitting.comparison import Comparison, Gap, Row, complexity
 from engine.fitting.holdout import Scheme, scheme_for
+from engine.presentation.blocks import Block, Text
 from engine.presentation.numbers import counted, listed, number_text
 
 # A lead of fewer standard errors than this could well be chance.
 _CLEAR = 2
 
 
+@dataclass(frozen=True)
+class Verdict:
+    headline: str
+    reasons: str = ""
+
+    @property
+    def text(self) -> str:
+        return f"{self.headline} {self.reasons}".strip()
+
+    @property
+    def blocks(self) -> list[Block]:
+        return [Text(self.headline, "answer"), *([Text(self.reasons)] if self.reasons else [])]
+
+
 def _lead(gap: Gap) -> str:
     if math.isinf(gap.error):
-        return number_text(gap.size, 3)
-    places = max(0, min(6, 1 - math.floor(math.log10(gap.error)))) if gap.error > 1e-9 else 2
-    return f"{gap.size:z,.{places}f} ± {gap.error:,.{places}f}"
+        amount = number_text(gap.size, 3)
+    else:
+        places = max(1, min(6, 1 - math.floor(math.log10(gap.error)))) if gap.error > 1e-9 else 1
+        amount = f"{gap.size:z,.{places}f} ± {gap.error:,.{places}f}"
+    return f"by {amount} in holdout log-likelihood"
 
 
-def verdict(comparison: Comparison) -> str:
+def verdict(comparison: Comparison) -> Verdict:
     best, chosen = comparison.best, comparison.recommended
     if best is None or chosen is None:
         return _without_holdout(comparison)
     assert chosen.score
-    sentence = _choice(comparison, best, chosen)
-    return " ".join(filter(None, [sentence, chosen.score.fit.finding(comparison.sample)]))
+    finding = chosen.score.fit.finding(comparison.sample)
+    if len(comparison.rows) == 1:
+        return Verdict(f"{best.title} is the only model here. Add another to compare.", finding)
+    reasons = f"{_reasons(comparison, best, chosen)} {finding}".strip()
+    return Verdict(f"Recommended: {chosen.title}.", reasons)
 
 
-def _choice(comparison: Comparison, best: Row, chosen: Row) -> str:
+def _reasons(comparison: Comparison, best: Row, chosen: Row) -> str:
     gaps = comparison.gaps
     if chosen is not best:
         return (
-            f"Use {chosen.title}, the simplest model within one standard error of the best. "
-            f"The data cannot tell it from {best.title}, which leads by {_lead(gaps[chosen])} in "
-            "holdout log-likelihood."
+            "It is the simplest model within one standard error of the best. The data cannot tell "
+            f"it from {best.title}, which leads {_lead(gaps[chosen])}."
         )
     if len(comparison.contenders) == 1:
-        if len(comparison.rows) == 1:
-            return f"{best.title} is the only model here. Add another to compare it with."
-        return f"Use {best.title}, the only sound model that gives all held-out data a chance."
+        return "It is the only sound model that gives all the held-out data a chance."
     if ties := comparison.close[1:]:
         simpler = complexity(best) < min(map(complexity, ties))
         return (
-            f"Use {best.title}. It predicts new data best, but the data cannot tell it from "
-            f"{listed([row.title for row in ties], 3)}: it leads by {_lead(gaps[ties[0]])} in "
-            f"holdout log-likelihood. It is {'the simpler' if simpler else 'no more complex'}."
+            f"It predicts new data best{' and is simpler' * simpler}, but the data cannot tell it "
+            f"from {listed([row.title for row in ties], 3)}: it leads {_lead(gaps[ties[0]])}."
         )
-    rival = min(
-        comparison.contenders[1:], key=lambda row: gaps[row].size / (gaps[row].error or 1e-300)
-    )
-    clear = gaps[rival].size >= _CLEAR * gaps[rival].error
-    return (
-        f"Use {best.title}. It predicts new data best, {'clearly' if clear else 'though narrowly'}"
-        f": it leads {rival.title} by {_lead(gaps[rival])} in holdout log-likelihood."
-    )
+    others = comparison.contenders[1:]
+    rival = min(others, key=lambda row: gaps[row].size / (gaps[row].error or 1e-300))
+    how = "clearly" if gaps[rival].size >= _CLEAR * gaps[rival].error else "narrowly"
+    return f"It {how} predicts new data best: it leads {rival.title} {_lead(gaps[rival])}."
 
 
-def _without_holdout(comparison: Comparison) -> str:
+def _without_holdout(comparison: Comparison) -> Verdict:
     if not any(row.score for row in comparison.rows):
-        return "No model could be fitted to these data."
+        return Verdict("No model could be fitted to these data.")
     if not any(row.sound for row in comparison.rows):
-        return "No model can be recommended, as every fit has a flaw."
+        return Verdict("No model can be recommended, as every fit has a flaw.")
     if any(row.holdout == -math.inf for row in comparison.rows):
         cause = "No model gives all the held-out data a chance, so holdout cannot rank them."
     else:
         cause = "There are too few data to hold any out."
-    likeliest = comparison.most_probable
-    return f"{cause} {likeliest.title} is the most probable." if likeliest else cause
+    return Verdict(cause, posterior_sentence(comparison))
 
 
 def method(comparison: Comparison) -> str:

@@ -24,6 +24,13 @@ from gui.widgets.fold import FoldView
 _EMPTY = "The model that you pick in the table will be shown here, with its plots and parameters."
 
 
+def _prominent(settings: Sequence[Setting]) -> set[str]:
+    """What must not stay folded away: a model's own slider, or a choice of how to read the data."""
+    own = (each for each in settings if each.control == "strength" and not each.shared)
+    sliders = {each.key for each in own if each.default is None}
+    return sliders | {each.key for each in settings[:1] if each.control == "choice" and each.shared}
+
+
 class ChosenPane(QWidget):
     generated = Signal(object)
 
@@ -110,12 +117,8 @@ class ChosenPane(QWidget):
         self._listed = listed
 
     def _show_settings(self, settings: Sequence[Setting]) -> None:
-        def own_strengths(settings: Sequence[Setting]) -> set[str]:
-            return {each.key for each in settings if each.control == "strength" and not each.shared}
-
-        # A slider that shapes this very model is the reason to look at it.
-        if own_strengths(settings) - own_strengths(self._settings):
-            self.fold.handle.setChecked(True)
+        if _prominent(settings) != _prominent(self._settings):
+            self.fold.handle.setChecked(bool(_prominent(settings)))
         self._settings = settings
         self.form.show_settings(settings)
         names = dict.fromkeys((each.group or each.label).lower() for each in settings)

@@ -24,6 +24,7 @@ from gui.widgets.busy import BusyBar
 from gui.widgets.fold import FoldView
 
 _FOLDS, _SINGLE = "Cross-validation", "A single split"
+_KEY = "Dots were trained on, diamonds were held out, and the band holds 95% of new values."
 
 
 class Page(QWidget):
@@ -80,12 +81,14 @@ class SideBySidePage(Page):
             self._task.start(side_by_side_figures, comparison)
 
     def _show(self, figures: list[Figure]) -> None:
-        self._note.show_text("" if figures else "Add curves of more and fewer terms to see them.")
+        self._note.show_text(_KEY if figures else "Add curves of more and fewer terms to see them.")
         for index, plot in enumerate(self.plots):
             plot.setVisible(index < len(figures))
             plot.setEnabled(True)
         for plot, figure in zip(self.plots, figures, strict=False):
-            plot.show_figure(figure)
+            # Three legends would leave no room for the curves.
+            unlabelled = [replace(mark, label="") for mark in figure.marks]
+            plot.show_figure(replace(figure, marks=unlabelled))
 
 
 class PosteriorPage(Page):
@@ -126,7 +129,8 @@ class PosteriorPage(Page):
 
 
 def _spin_box(name: str, least: int, most: int, suffix: str = "") -> QSpinBox:
-    box = QSpinBox(minimum=least, maximum=most, suffix=suffix, keyboardTracking=False)
+    box = QSpinBox(minimum=least, maximum=most, suffix=suffix)
+    box.setKeyboardTracking(False)
     box.setAccessibleName(name)
     ignore_wheel(box)
     return box

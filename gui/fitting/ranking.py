@@ -48,7 +48,9 @@ class RankingPane(QWidget):
         self._study = study
         self._selecting = False
         self.verdict = Label(role="answer", wrap=True)
+        self.reasons = Label(wrap=True)
         self.resume = button("Carry on", study.run)
+        self._resuming = holder(row(self.resume, None))
         self.argument_line = ArgumentLine(study)
         self.add_button = AddButton(study, self.argument_line)
         self.remove_button = button("Remove", self._remove, tip="Remove the selected model.")
@@ -66,7 +68,7 @@ class RankingPane(QWidget):
         tools.addWidget(more)
         self._body = holder(column(tools, self.argument_line, self.table, self._legend, self.pages))
         busy = BusyBar(study.task, "Comparing models…", dims=self.table)
-        layout = column(self.verdict, row(self.resume, None), busy, margin=theme.GAP)
+        layout = column(self.verdict, self.reasons, self._resuming, busy, margin=theme.GAP)
         layout.addWidget(self._body, 1)
         layout.addStretch(0)
         self.setLayout(layout)
@@ -105,17 +107,25 @@ class RankingPane(QWidget):
     def chosen_scale(self) -> Scale:
         return Scale(self.scale.currentText())
 
+    def start_with(self, new_value: float | None) -> None:
+        """For new data: the first page, or if there is a value to classify, that page."""
+        self.classify.panel.show_value(new_value)
+        first = self.complexity if new_value is None else self.classify
+        self.pages.setTabVisible(self.pages.indexOf(first), True)
+        self.pages.setCurrentWidget(first)
+
     def _follow(self) -> None:
         study, comparison = self._study, self._study.comparison
         self._body.setVisible(comparison is not None)
-        self.resume.setVisible(study.stopped)
+        self._resuming.setVisible(study.stopped)
         if study.problem:
             self.verdict.show_text(study.problem, "warning")
         elif study.data is None:
-            self.verdict.show_text(_EMPTY, "note")
+            self.verdict.show_text("Reading the data…" if study.loading else _EMPTY, "note")
         else:
             waiting = "Stopped before the end." if study.stopped else "Comparing the models…"
-            self.verdict.show_text(study.verdict or waiting, "answer")
+            self.verdict.show_text(study.verdict.headline if study.verdict else waiting, "answer")
+        self.reasons.show_text(study.verdict.reasons if study.verdict else "")
         if comparison is None:
             return
         self._selecting = True
@@ -127,7 +137,7 @@ class RankingPane(QWidget):
         question = comparison.data.question
         for page, visible in (
             (self.side_by_side, question is Question.CURVE),
-            (self.classify, question is Question.DISTRIBUTION),
+            (self.classify, ClassifyPanel.suits(comparison)),
             (self._notes_page, bool(remarks)),
         ):
             if not visible and self.pages.currentWidget() is page:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Any
+from typing import Any, cast
 
 from PySide6.QtWidgets import QCheckBox, QWidget
 
@@ -10,7 +10,8 @@ from engine.fitting.protocol import Setting
 from gui.fitting.fields import Form, NumberField, choice_box
 from gui.fitting.strength import StrengthControl
 from gui.fitting.study import Study
-from gui.widgets.basics import Label, menu_text
+from gui.widgets.basics import menu_text
+from gui.widgets.fold import FoldView
 from gui.widgets.formula_field import FormulaField
 
 
@@ -37,17 +38,19 @@ class SettingsForm(Form):
 
     def _build(self) -> None:
         self.clear()
-        self._showers, self.controls, group = [], {}, ""
+        self._showers, self.controls = [], {}
+        group, form = "", cast(Form, self)
+        has_slider = any(each.control == "strength" for each in self._settings)
         for setting in self._settings:
             if setting.group != group:
-                group = setting.group
-                self.add("", Label(group, "heading"))
+                group, form = setting.group, Form()
+                self.add("", FoldView(group, form, is_open=not has_slider))
             control, show = self._control(setting)
             self.controls[setting.key] = control
             self._showers.append(show)
             label = "" if setting.control in ("strength", "flag") else setting.label
             everywhere = " It applies to every model that has it." if setting.shared else ""
-            self.add(label, control, setting.tip + everywhere)
+            form.add(label, control, setting.tip + everywhere)
 
     def _control(self, setting: Setting) -> tuple[QWidget, Callable[[Any], object]]:
         accept = partial(self._study.set_option, setting)

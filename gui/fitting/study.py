@@ -10,7 +10,7 @@ from engine.data.setup import Choice
 from engine.fitting.comparison import Comparison, Row, comparing
 from engine.fitting.plan import Plan, suits
 from engine.fitting.protocol import Setting, Value
-from engine.fitting.verdict import verdict
+from engine.fitting.verdict import Verdict, verdict
 from engine.model import Model
 from gui.tasks import Task
 
@@ -20,9 +20,9 @@ _PARTIAL_AFTER_MS = 150
 
 def _stages(
     data: Dataset, plan: Plan, editor: Model, earlier: Comparison | None
-) -> Iterator[tuple[Comparison, str]]:
+) -> Iterator[tuple[Comparison, Verdict | None]]:
     for stage in comparing(data, plan, editor, earlier):
-        yield stage, verdict(stage) if stage.finished else ""
+        yield stage, verdict(stage) if stage.finished else None
 
 
 class Study(QObject):
@@ -40,7 +40,8 @@ class Study(QObject):
         self.plan = Plan()
         self.editor = editor
         self.comparison: Comparison | None = None
-        self.verdict = ""
+        self.verdict: Verdict | None = None
+        self.loading = False
         self.problem = ""
         self.stopped = False
         self._picked: int | None = None
@@ -71,9 +72,9 @@ class Study(QObject):
         rows = self.comparison.rows if self.comparison else ()
         return list(self.plan.candidates or (row.candidate for row in rows))
 
-    def show_data(self, data: Dataset | None) -> None:
+    def show_data(self, data: Dataset | None, *, loading: bool = False) -> None:
         """The models stay, unless these data ask another question."""
-        self.data = data
+        self.data, self.loading = data, loading
         if data is not None and not all(suits(each.name, data) for each in self.plan.candidates):
             self.plan, self._picked = replace(self.plan, candidates=()), None
         self._clear()
@@ -82,7 +83,7 @@ class Study(QObject):
     def start_over(self, plan: Plan) -> None:
         """Adopt a plan for data that are yet to come."""
         self.plan, self._picked = plan, None
-        self.show_data(None)
+        self.show_data(None, loading=True)
 
     def pick(self, row: Row) -> None:
         assert self.comparison
@@ -117,7 +118,7 @@ class Study(QObject):
             return
         self._picked = index = self.comparison.rows.index(row)
         if setting.shared:
-            self.edit(replace(self.plan, shared={**self.plan.shared, setting.key: value}))
+            self.edit(self.plan.with_shared(setting.key, value))
         elif index < len(candidates := self.candidates):
             options = {**candidates[index].options, setting.key: value}
             self._replace(index, replace(candidates[index], options=options))
@@ -141,14 +142,14 @@ class Study(QObject):
         candidates[index] = choice
         self.edit(replace(self.plan, candidates=tuple(candidates)))
 
-    def _receive(self, stage: tuple[Comparison, str]) -> None:
+    def _receive(self, stage: tuple[Comparison, Verdict | None]) -> None:
         self._latest, sentence = stage
         if self._latest.finished or not self.finished:
             self._show_latest(sentence)
         elif not self._partial.isActive():
             self._partial.start()
 
-    def _show_latest(self, sentence: str = "") -> None:
+    def _show_latest(self, sentence: Verdict | None = None) -> None:
         self._partial.stop()
         self.comparison, self.verdict, self.problem = self._latest, sentence, ""
         self.changed.emit()
@@ -157,7 +158,7 @@ class Study(QObject):
         self.task.cancel()
         self._partial.stop()
         self.comparison = self._latest = None
-        self.verdict, self.problem, self.stopped = "", problem, False
+        self.verdict, self.problem, self.stopped = None, problem, False
         self.changed.emit()
 
     def _stop(self) -> None:

@@ -1,6 +1,7 @@
 """The Data tab, read from left to right: the data, the models, the chosen model."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -12,7 +13,7 @@ from engine.data.setup import DataSetup
 from engine.data.setup_file import SUFFIX, save_setup
 from engine.errors import MarkovError
 from engine.fitting.comparison import compare
-from engine.fitting.plan import Plan
+from engine.fitting.plan import NEW_VALUE, Plan
 from engine.fitting.reporting import report_blocks
 from engine.presentation.blocks import Block, Text
 from gui import dialogs, theme
@@ -24,7 +25,7 @@ from gui.fitting.study import Study
 from gui.tasks import Task
 from gui.widgets.basics import button, card, column, holder, row
 
-_WIDTHS = (360, 590, 400)
+_WIDTHS = (300, 680, 360)
 
 
 class DataTab(QWidget):
@@ -45,14 +46,14 @@ class DataTab(QWidget):
         splitter = QSplitter(childrenCollapsible=False, handleWidth=theme.GAP)
         for index, pane in enumerate((holder(left), self.ranking, self.chosen)):
             splitter.addWidget(card(pane))
-            splitter.setStretchFactor(index, 1 + index)
+            splitter.setStretchFactor(index, (1, 2, 2)[index])
         splitter.setSizes(_WIDTHS)
         self.setLayout(column(splitter))
         self._saving = Task(self)
         self._saving.failed.connect(partial(document.notify, problem=True))
         self._saving.produced.connect(document.notify)
         self.source.setup_opened.connect(self._adopt)
-        self.source.loading.connect(partial(self.study.show_data, None))
+        self.source.loading.connect(partial(self.study.show_data, None, loading=True))
         self.source.dataset_changed.connect(self.study.show_data)
         self.chosen.generated.connect(lambda data: self._show_made(data, self.study.plan))
         document.changed.connect(self._follow_editor)
@@ -67,9 +68,17 @@ class DataTab(QWidget):
         self._show_made(dataset, Plan())
 
     @property
+    def _plan(self) -> Plan:
+        """With the value that is being classified."""
+        plan = self.study.plan
+        shared = {**plan.shared, NEW_VALUE: self.ranking.classify.panel.value}
+        kept = {key: value for key, value in shared.items() if value is not None}
+        return replace(plan, shared=kept)
+
+    @property
     def setup(self) -> DataSetup | None:
         recipe = self.source.recipe
-        return None if recipe is None else self.study.plan.setup(recipe)
+        return None if recipe is None else self._plan.setup(recipe)
 
     def save_setup(self) -> None:
         setup, data = self.setup, self.study.data
@@ -88,7 +97,7 @@ class DataTab(QWidget):
 
     def report_job(self) -> Callable[[], list[Block]]:
         study, editor = self.study, self._document.model
-        data, plan, earlier = study.data, study.plan, study.comparison
+        data, plan, earlier = study.data, self._plan, study.comparison
         if data is None:
             return list
         source, scale = self.source.report_blocks(), self.ranking.chosen_scale
@@ -115,6 +124,7 @@ class DataTab(QWidget):
             self._document.notify(f"{error} The default models are shown instead.", problem=True)
         self._remember(None)
         self.study.start_over(plan)
+        self.ranking.start_with(plan.new_value)
 
     def _show_made(self, dataset: Dataset, plan: Plan) -> None:
         self._remember(self.setup or self._real)

@@ -29,6 +29,7 @@ _PADDING = 6
 _DOT = 9
 _BAR = 56
 _WIDEST_COLUMN = 22
+_NARROWEST_NAMES = 10
 _MEASURED_ROWS = 24
 _MEASURED_COLUMNS = 30
 _SORTED_AT_ONCE = 5_000
@@ -256,6 +257,10 @@ class TableView(QTableView):
         share = min(max(spare, 0) // max(len(growing), 1), 400 if bars else 60)
         for section, width in enumerate(self._widths):
             self.setColumnWidth(section, width + share * (section in growing))
+        # Long names give way a little, if that brings every number into view.
+        if spare < 0 and self._widths[0] + spare >= _NARROWEST_NAMES * self.fontMetrics().height():
+            self.setColumnWidth(0, self._widths[0] + spare)
+            spare = 0
         if self._most_rows is not None:
             rows = min(table.rows, self._most_rows) * self.verticalHeader().defaultSectionSize()
             heading = self.horizontalHeader().sizeHint().height()

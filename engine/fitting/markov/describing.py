@@ -169,7 +169,7 @@ def empty_row_warning(fit: "ChainFit", data: Dataset) -> str:
 def _shares_of_time(table: Transitions, end: int | None, empty_rows: EmptyRows) -> Floats | None:
     """The stationary distribution of the latest value, if there is just one."""
     if table.order == 0:
-        return table.frequencies / table.masses.sum()
+        return table.frequencies / float(table.masses.sum())
     edges = edges_of(table, end, empty_rows)
     laws = stationary(edges.chain()).distributions
     if len(laws) > 1:

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from engine.arrays import Floats
 from engine.data.dataset import MISSING, Dataset
 from engine.errors import MarkovError
 from engine.fitting.markov.opening import EmptyRows
@@ -16,8 +17,7 @@ PSEUDO_COUNT = Setting(
     "Pseudo-count",
     "strength",
     tip="Added to every count before predicting, so that an unseen step is not impossible.",
-    grid=tuple(float(f"{digit}e{power}") for power in range(-5, 2) for digit in (1, 2, 5))
-    + (100.0,),
+    grid=tuple(float(f"{digit}e{power}") for power in range(-5, 3) for digit in (1, 2, 5)),
     presets={"None": 0.0, "Add one (Laplace)": 1.0},
     shared=True,
 )
@@ -41,9 +41,10 @@ def pseudo_count(family: Family, counts: Transitions) -> float:
     grid = np.array(PSEUDO_COUNT.grid)
 
     # Equal counts give equal terms, and there are few distinct counts however many cells.
-    def summed(amounts: np.ndarray, added: np.ndarray) -> np.ndarray:
+    def summed(amounts: Floats, added: Floats) -> Floats:
         distinct, repeats = np.unique(amounts, return_counts=True)
-        return np.log(np.maximum(distinct - 1, 0) + added[:, None]) @ (distinct * repeats)
+        logs: Floats = np.log(np.maximum(distinct - 1, 0) + added[:, None])
+        return logs @ (distinct * repeats)
 
     scores = summed(counts.masses, grid) - summed(counts.totals, counts.size * grid)
     # Leaving one step out never tries a cell that is empty, so where every step has repeats it
@@ -72,7 +73,7 @@ def empty_row_settings(data: Dataset, order: int) -> tuple[Setting, ...]:
     if order == 1:
         left = np.zeros(len(data.states) + 1, np.bool_)
         left[np.where(data.preceded(1)[1:], data.values[:-1], MISSING)] = True
-        needed = np.count_nonzero(left[:-1]) < len(data.states) - (data.end is not None)
+        needed = int(left[:-1].sum()) < len(data.states) - (data.end is not None)
     else:
         needed = order > 1
     return (replace(EMPTY_ROWS, default=_default_for(data).value),) if needed else ()

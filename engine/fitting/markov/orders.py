@@ -6,6 +6,7 @@ from functools import partial
 
 import numpy as np
 
+from engine.arrays import Floats
 from engine.data.dataset import Dataset, Sample
 from engine.errors import LimitError, MarkovError
 from engine.fitting.markov.chain_fit import ChainFit
@@ -105,7 +106,7 @@ class MarkovOrder(Family):
         counts = counts_of(sample, self.lag)
 
         # Γ(a + n) / Γ(a) as Γ(n) / B(a, n), which stays accurate under a huge prior.
-        def log_rising(start: float, steps: np.ndarray) -> float:
+        def log_rising(start: float, steps: Floats) -> float:
             return float((gammaln(steps) - betaln(start, steps)).sum())
 
         return log_rising(prior, counts.masses) - log_rising(counts.size * prior, counts.totals)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from itertools import compress
 
 import numpy as np
 
@@ -77,7 +78,8 @@ class _Formulas:
 
     def excess(self, values: Floats) -> Floats:
         """How far each row's sum is above 1."""
-        return np.add.reduceat(values, self._firsts, axis=-1) - 1
+        sums: Floats = np.add.reduceat(values, self._firsts, axis=-1)
+        return sums - 1
 
     def slopes(self, point: Floats) -> Floats:
         """The derivative of each edge, one row for each parameter."""
@@ -204,7 +206,8 @@ def _best_point(formulas: _Formulas, seen: Floats, probes: Floats, tied: Ints) -
 
 
 def _distinct_columns(matrix: Floats, wanted: Bools) -> Ints:
-    return np.flatnonzero(wanted)[np.unique(matrix[:, wanted], axis=1, return_index=True)[1]]
+    firsts: Ints = np.unique(matrix[:, wanted], axis=1, return_index=True)[1]
+    return np.flatnonzero(wanted)[firsts]
 
 
 def _rounded(model: Model, formulas: _Formulas, point: Floats) -> tuple[Model, Floats]:
@@ -224,17 +227,18 @@ def _rounded(model: Model, formulas: _Formulas, point: Floats) -> tuple[Model, F
 def _notes(parameters: Sequence[str], unknown: Bools, at_edge: Bools) -> tuple[str, ...]:
     notes = []
     if unknown.any():
-        which = listed([parameters[index] for index in np.flatnonzero(unknown)])
+        which = listed(list(compress(parameters, unknown)))
         notes.append(f"The data do not determine {which}.")
     if at_edge.any():
-        which = listed([parameters[index] for index in np.flatnonzero(at_edge)])
+        which = listed(list(compress(parameters, at_edge)))
         notes.append(f"The best fit lies on the boundary for {which}, where there is no interval.")
     return tuple(notes)
 
 
 def _estimates(formulas: _Formulas, point: Floats, reach: Floats) -> Table:
     def scaled(places: Floats) -> Floats:
-        return formulas.low + formulas.width * np.clip(places, 0, 1)
+        values: Floats = formulas.low + formulas.width * np.clip(places, 0, 1)
+        return values
 
     tip = "An end of the 95% interval, from the curvature of the likelihood."
     return Table(

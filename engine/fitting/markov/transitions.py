@@ -6,22 +6,27 @@ whose base-S digits are its context, oldest first, and then the value that follo
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, reduce
+from itertools import pairwise
+from operator import iadd
 from typing import Any
 from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import NDArray
 
-from engine.arrays import Bools, Floats, Ints
+from engine.arrays import Bools, Floats, Ints, read_only
 from engine.data.dataset import Dataset, Sample
-from engine.progress import checkpoint
+from engine.jit import kernel
+from engine.progress import CORES, checkpoint, thread_map
 
 MOST_KEYS = 2**62
 # Keys are made a piece at a time, so that they never leave the processor's cache.
 _CHUNK = 2**16
 # Up to this many possible keys, an array of them all is quicker than sorting or searching.
 _DENSE_KEYS = 2**22
+_LONG = 500_000
+_MOST_THREADS = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,19 +106,24 @@ def _look_up(keys: Ints, values: Floats, wanted: Ints) -> Floats:
         table = np.zeros(span + 1)
         table[keys] = values
         return table.take(wanted, mode="clip")
-    places = np.minimum(np.searchsorted(keys, wanted), len(keys) - 1)
-    return np.where(keys[places] == wanted, values[places], 0.0)
+    # Searching in order keeps a large table in the cache, which more than repays the sort.
+    rising = np.argsort(wanted, axis=None)
+    ordered = wanted.ravel()[rising]
+    places = np.minimum(np.searchsorted(keys, ordered), len(keys) - 1)
+    found = np.empty(wanted.size)
+    found[rising] = np.where(keys[places] == ordered, values[places], 0.0)
+    return found.reshape(wanted.shape)
 
 
 def _key_chunks(data: Dataset, scored: Bools, order: int, size: int) -> Iterator[NDArray[Any]]:
-    dtype = np.int32 if size ** (order + 1) < 2**31 else np.int64
+    dtype: Any = np.int32 if size ** (order + 1) < 2**31 else np.int64
     yield np.zeros(0, dtype)
     for first in range(order, data.size, _CHUNK):
         checkpoint()
         last = min(first + _CHUNK, data.size)
         wanted = scored[first:last]
         if wanted.any():
-            keys = data.values[first - order : last - order].astype(dtype)
+            keys: Ints = data.values[first - order : last - order].astype(dtype)
             for back in reversed(range(order)):
                 keys *= size
                 keys += data.values[first - back : last - back]
@@ -125,23 +135,71 @@ def cell_keys(sample: Sample, order: int, size: int) -> Ints:
     return np.concatenate(list(_key_chunks(sample.data, sample.mask, order, size)))
 
 
+@kernel
+def _tally(
+    values: Ints,
+    bounds: Ints,
+    scored: Bools,
+    backs: tuple[int, ...],
+    size: int,
+    part: Ints,
+    counts: Ints,
+) -> None:
+    """Add the keys at positions part[0] to part[1]. An empty `scored` stands for all of them.
+
+    `backs` counts down from the order to 0. As a tuple, it lets the compiler unroll the key.
+    """
+    masked, order = len(scored) > 0, len(backs) - 1
+    for sequence in range(np.searchsorted(bounds, part[0], side="right") - 1, len(bounds) - 1):
+        if bounds[sequence] >= part[1]:
+            break
+        first, last = max(bounds[sequence] + order, part[0]), min(bounds[sequence + 1], part[1])
+        # Unsigned indices spare Numba its test for negative ones, which doubles the speed.
+        for place in range(np.uint64(first), np.uint64(max(first, last))):
+            key, least = 0, 0
+            for back in backs:
+                value = values[place - np.uint64(back)]
+                key, least = key * size + value, least | value
+            if least >= 0 and not (masked and not scored[place]):
+                counts[np.uint64(key)] += 1
+
+
+def _tallied(data: Dataset, order: int, scored: Bools | None) -> Ints:
+    """One pass on every core, with no array of keys. It pays for loading Numba on long data."""
+    size = len(data.states)
+    mask = read_only(np.zeros(0, np.bool_) if scored is None else scored.view())
+
+    def tally(part: tuple[int, int]) -> Ints:
+        counts = np.zeros(size ** (order + 1), np.uint32)
+        _tally(
+            data.values,
+            data.bounds,
+            mask,
+            tuple(range(order, -1, -1)),
+            size,
+            np.array(part),
+            counts,
+        )
+        return counts
+
+    cuts = np.linspace(0, data.size, min(CORES, _MOST_THREADS) + 1).astype(np.int64)
+    return reduce(iadd, thread_map(tally, pairwise(cuts)))
+
+
 def count(data: Dataset, order: int = 1, scored: Bools | None = None) -> Transitions:
     """Count the `scored` values, by default all those that have a context."""
-    scored = data.preceded(order) if scored is None else scored
     size = len(data.states)
-    span = size ** (order + 1)
-    chunks = _key_chunks(data, scored, order, size)
-    if data.weights is not None:
-        keys, cells = np.unique(np.concatenate(list(chunks)), return_inverse=True)
-        counts = np.bincount(cells, np.repeat(data.weights, data.lengths)[scored])
-    elif span <= _CHUNK:
-        keys, counts = np.arange(span), np.zeros(span, np.int64)
-        for chunk in chunks:
-            counts += np.bincount(chunk, minlength=span)
-    elif span <= min(_DENSE_KEYS, 4 * data.size):
-        keys, counts = np.arange(span), np.bincount(np.concatenate(list(chunks)), minlength=span)
+    if data.weights is None and data.size > _LONG and size ** (order + 1) <= _DENSE_KEYS:
+        tallies = _tallied(data, order, scored)
+        keys = np.flatnonzero(tallies > 0)
+        return Transitions(order, size, keys, tallies.take(keys).astype(np.float64))
+    scored = data.preceded(order) if scored is None else scored
+    each = np.concatenate(list(_key_chunks(data, scored, order, size)))
+    if data.weights is None:
+        keys, counts = np.unique(each, return_counts=True)
     else:
-        keys, counts = np.unique(np.concatenate(list(chunks)), return_counts=True)
+        keys, cells = np.unique(each, return_inverse=True)
+        counts = np.bincount(cells, np.repeat(data.weights, data.lengths)[scored])
     seen = counts > 0
     return Transitions(order, size, keys[seen].astype(np.int64), counts[seen].astype(np.float64))
 
@@ -155,3 +213,8 @@ def counts_of(sample: Sample, order: int) -> Transitions:
     if order not in known:
         known[order] = count(sample.data, order, sample.mask)
     return known[order]
+
+
+def warm_up() -> None:
+    for order in range(4):
+        _tallied(Dataset.from_sequences(["ab"]), order, None)

@@ -61,13 +61,18 @@ def test_counting_matches_a_plain_loop(sequences, order, size):
     assert dict(zip(names, counts.masses, strict=True)) == expected
 
 
-@pytest.mark.parametrize("size", [4, 400])
-def test_counting_across_chunks(size):
-    values = np.random.default_rng(0).integers(size, size=200_001)
-    expected = np.zeros((size, size))
-    np.add.at(expected, (values[:-1], values[1:]), 1)
-    data = Dataset.from_paths(values, [str(n) for n in range(size)])
-    assert (count(data).dense() == expected).all()
+@pytest.mark.parametrize(("size", "order"), [(4, 0), (4, 1), (4, 3), (200, 2)])
+@pytest.mark.parametrize("shape", [(1, 600_001), (3, 200_001), (200_001, 3)])
+def test_counting_long_data_with_gaps(size, order, shape):
+    paths = np.random.default_rng(0).integers(-1, size, size=shape)
+    data = Dataset.from_paths(paths, [str(n) for n in range(size)])
+    for lag in {min(order, shape[1] - 1), min(order + 1, shape[1] - 1)} - set(range(order)):
+        runs = np.lib.stride_tricks.sliding_window_view(paths, lag + 1, axis=1)
+        whole = runs[(runs >= 0).all(axis=-1)][:, lag - order :]
+        keys = np.ravel_multi_index(whole.T, (size,) * (order + 1))
+        counts = count(data, order, None if lag == order else data.preceded(lag))
+        assert np.array_equal((counts.keys, counts.masses), np.unique(keys, return_counts=True))
+    assert count(data, order).masses.sum() == data.preceded(order).sum()
 
 
 @pytest.mark.parametrize("seed", range(4))

@@ -24,6 +24,7 @@ from engine.fitting.verdict import verdict
 from engine.progress import Cancelled, Watch, watching
 
 WEATHER = np.array([[0.2, 0.6, 0.2], [0.3, 0.0, 0.7], [0.0, 0.5, 0.5]])
+CHAINS = Plan.of(["markov:0", "markov:1", "markov:2", "markov:3", "reversible"])
 
 
 def walks(runs, steps, seed=0, matrix=WEATHER):
@@ -92,7 +93,7 @@ def test_the_true_order_is_recommended_and_named():
         values.append(values[-2] if rng.random() < 0.7 else rng.integers(3))
     table = compare(Dataset.from_paths(np.array(values), "abc"))
     assert table.recommended.title == table.most_probable.title == "Markov order 2"
-    assert verdict(table).startswith("Use Markov order 2")
+    assert verdict(table).headline == "Recommended: Markov order 2."
 
 
 def test_the_standard_error_is_that_of_the_paired_differences():
@@ -105,10 +106,10 @@ def test_the_standard_error_is_that_of_the_paired_differences():
 
 def test_the_simplest_model_within_one_standard_error_is_chosen():
     for seed in range(40):
-        table = compare(walks(40, 12, seed, np.full((3, 3), 1 / 3)))
+        table = compare(walks(40, 12, seed, np.full((3, 3), 1 / 3)), CHAINS)
         within = [r for r in table.rows if table.gaps[r].size <= table.gaps[r].error]
         assert table.recommended.parameters == min(row.parameters for row in within)
-        assert ("cannot tell" in verdict(table)) == (len(within) > 1)
+        assert ("cannot tell" in verdict(table).text) == (len(within) > 1)
 
 
 def test_zero_smoothing_scores_minus_infinity_and_names_the_event():
@@ -181,7 +182,7 @@ def test_tiny_data_give_a_whole_answer(sequences):
     assert not any(row.failure for row in table.rows)
     assert summary_blocks(table) and posterior_blocks(table)
     assert all(row_blocks(table, row) for row in table.rows)
-    assert "nan" not in verdict(table) and json.dumps(summary_json(table))
+    assert "nan" not in verdict(table).text and json.dumps(summary_json(table))
 
 
 def test_many_labels_are_stored_sparsely():
@@ -205,7 +206,7 @@ def test_synthetic_journeys_all_end_and_save_without_the_end():
 def test_rows_appear_one_at_a_time_and_the_work_can_be_cancelled():
     watch = Watch()
     with watching(watch):
-        stages = comparing(walks(1, 100), Plan())
+        stages = comparing(walks(1, 100), CHAINS)
         assert [sum(r.waiting for r in next(stages).rows) for _ in range(2)] == [5, 4]
         watch.cancelled = True
         with pytest.raises(Cancelled):

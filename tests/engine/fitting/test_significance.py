@@ -122,7 +122,7 @@ def test_false_nulls_are_rejected_in_plain_words():
 
 def test_bootstraps_wait_to_be_asked_for_and_repeat_with_their_seed():
     (data,) = walks(BALANCED, 1, 40)
-    tests = hypotheses(compare(data), editor(BALANCED))
+    tests = hypotheses(compare(data, Plan.of(f"markov:{k}" for k in range(4))), editor(BALANCED))
     assert len(tests) == 6 and tests[2].p is None
     assert "bootstrap" in significance_blocks(tests)[-2].text
     once, twice = ([t.p for t in list(bootstrapping(tests, 5, 19))[-1]] for _ in range(2))
