@@ -9,7 +9,7 @@ import numpy as np
 from engine.arrays import Floats
 from engine.chain import Chain, Kind
 from engine.errors import FormulaError, MarkovError
-from engine.expressions import Scalar, evaluate, parse
+from engine.expressions import Scalar, evaluate, parse, total_of
 from engine.model import Edge, Model, is_rest
 from engine.rounding import FLOAT_NOISE
 
@@ -51,9 +51,10 @@ def build(model: Model) -> Built:
     if not model.states:
         return Built(problems=(Problem("The chain has no states yet."),))
     values, rests, problems = _edge_values(model)
-    sums: dict[int, Scalar] = dict.fromkeys(model.ids, Fraction(0))
+    shares: dict[int, list[Scalar]] = {state: [] for state in model.ids}
     for (source, _), value in values.items():
-        sums[source] += value
+        shares[source].append(value)
+    sums = {state: total_of(row) for state, row in shares.items()}
     for source, edges in rests.items():
         left = 1 - sums[source]
         if left < 0 or (isinstance(left, float) and left < _LEFTOVER):

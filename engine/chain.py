@@ -13,7 +13,7 @@ import numpy as np
 from engine import limits
 from engine.arrays import Floats, Sparse, read_only
 from engine.errors import LimitError, MarkovError
-from engine.expressions import Scalar
+from engine.expressions import Scalar, total_of
 from engine.rounding import FLOAT_NOISE, last_place, rounding_explains
 
 ExactRows: TypeAlias = tuple[Mapping[int, Fraction], ...]
@@ -273,7 +273,7 @@ def _completed(index: int, row: Mapping[int, Scalar], kind: Kind) -> dict[int, S
         for target, value in sorted(row.items())
         if value and (kind is Kind.STEPS or target != index)
     }
-    total = sum(kept.values())
+    total = total_of(kept.values())
     if kind is Kind.RATES:
         return kept | {index: -total} if kept else kept
     return kept if total == 1 else {target: value / total for target, value in kept.items()}

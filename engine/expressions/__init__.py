@@ -1,6 +1,6 @@
 """The one formula language, for edges, rules, rewards, features and derived columns."""
 
-from engine.expressions.evaluation import Scalar, evaluate, evaluate_array
+from engine.expressions.evaluation import Scalar, evaluate, evaluate_array, total_of
 from engine.expressions.parser import parse
 from engine.expressions.tree import Name, Node, Number, Operation, names, walk
 
@@ -14,5 +14,6 @@ __all__ = [
     "evaluate_array",
     "names",
     "parse",
+    "total_of",
     "walk",
 ]

@@ -1,7 +1,7 @@
 """The value of a formula: exactly for single numbers, or elementwise for arrays."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from fractions import Fraction
 from typing import Any, TypeAlias
 
@@ -45,6 +45,15 @@ def evaluate(node: Node, values: Mapping[str, Scalar] | None = None) -> Scalar:
             given = " and ".join(f"{float(argument):g}" for argument in arguments)
             raise FormulaError(f"{node.name} is not defined for {given}.", node.span) from None
     return _in_range(Fraction(result) if isinstance(result, int) else result, node)
+
+
+def total_of(values: Collection[Any]) -> Scalar:
+    """The sum. Fractions are added over one denominator, which is far quicker than in turn."""
+    if not all(type(value) is Fraction for value in values):
+        return float(sum(values))
+    ratios = [value.as_integer_ratio() for value in values]
+    common = math.lcm(*(below for _, below in ratios))
+    return Fraction(sum(above * (common // below) for above, below in ratios), common)
 
 
 def _in_range(value: Scalar, node: Node) -> Scalar:
