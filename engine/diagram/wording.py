@@ -110,7 +110,7 @@ def _constant_label(formula: str, longest: int = _LONGEST_CONSTANT) -> Label | N
 def _rest_label(row: Mapping[int, str], value: str) -> Label:
     if not any(map(has_parameters, row.values())):
         return Label(value, REST)
-    is_short = len(row) <= 5 and len(spelt := rest_formula(row)) <= 12
+    is_short = len(row) <= 5 and len(spelt := rest_formula(tuple(row.values()))) <= 12
     return Label(_typeset(spelt) if is_short else REST, value)
 
 

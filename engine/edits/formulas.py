@@ -1,6 +1,6 @@
 """Reads and rewrites the formulas of a row, keeping them as a person would write them."""
 
-from collections.abc import Mapping
+from contextlib import suppress
 from fractions import Fraction
 from functools import lru_cache
 
@@ -52,9 +52,19 @@ def divided(formula: str, divisor: Scalar) -> str:
     return f"{operand(formula, ('*',))}/{operand(formula_text(divisor), ())}"
 
 
-def rest_formula(row: Mapping[int, str]) -> str:
-    """What each `rest` in this row stands for, written out."""
-    others = [formula for formula in row.values() if not is_rest(formula)]
+def _complemented(formula: str) -> str:
+    """For a formula of the form 1-x, the text of x. Otherwise nothing."""
+    head, _, tail = formula.partition("-")
+    with suppress(FormulaError):
+        if head.strip() == "1" and parse(formula) == Operation("-", (parse("1"), parse(tail))):
+            return tail.strip()
+    return ""
+
+
+@lru_cache(maxsize=4_096)
+def rest_formula(row: tuple[str, ...]) -> str:
+    """What each `rest` among a row's formulas stands for, written out."""
+    others = [formula for formula in row if not is_rest(formula)]
     left: Scalar = Fraction(1)
     terms = []
     for formula in others:
@@ -64,5 +74,7 @@ def rest_formula(row: Mapping[int, str]) -> str:
         else:
             left -= value
     total = "-".join([formula_text(left if terms else max(left, Fraction(0))), *terms])
+    if len(others) == 1:
+        total = _complemented(others[0]) or total
     sharing = len(row) - len(others)
     return total if sharing <= 1 else divided(total, Fraction(sharing))

@@ -42,7 +42,9 @@ def _as_rates(model: Model) -> Model:
         return replace(model, kind=Kind.RATES, arrays=rates, source=None)
     rows = rows_of(model)
     edges = {
-        (source, target): rest_formula(rows[source]) if is_rest(formula) else formula
+        (source, target): rest_formula(tuple(rows[source].values()))
+        if is_rest(formula)
+        else formula
         for (source, target), formula in model.edges.items()
         if source != target
     }

@@ -2,10 +2,9 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from fractions import Fraction
 
 from engine.building import build
-from engine.expressions import Scalar
+from engine.expressions import Scalar, total_of
 from engine.model import Model, State, is_rest
 
 
@@ -32,7 +31,7 @@ class Row:
 
     @property
     def total(self) -> Scalar:
-        return sum(self.values.values(), Fraction(0))
+        return total_of(self.values.values())
 
     @property
     def rests(self) -> list[int]:

@@ -77,7 +77,10 @@ class Actions(QObject):
 
     def refresh(self) -> None:
         model, chosen = self._commands.document.model, self._commands.document.selection
-        diagram, matrix = self._canvas.isVisible(), self._matrix.isVisible()
+        diagram, matrix = (
+            self._pane.isVisible() and view.isVisibleTo(self._pane)
+            for view in (self._canvas, self._matrix)
+        )
         editable, some = diagram or matrix, bool(chosen.states or chosen.edges)
         met = {
             "chain": editable,

@@ -7,6 +7,7 @@ from PySide6.QtGui import QTransform
 
 _LEAST_ZOOM = 0.002
 _MOST_ZOOM = 6.0
+_EDGE = 8
 
 
 def as_point(point: complex) -> QPointF:
@@ -53,6 +54,15 @@ class Camera:
         """The screen point `about` stays over the same place."""
         zoom = min(max(self.zoom * factor, _LEAST_ZOOM), _MOST_ZOOM)
         return Camera(zoom, about - zoom * self.to_scene(about))
+
+    def including(self, bounds: tuple[complex, complex], size: complex) -> "Camera":
+        """The nearest view that shows all of `bounds`."""
+        fitted = Camera.fitting(bounds, size, self.zoom, _EDGE)
+        if fitted.zoom < self.zoom:
+            return fitted
+        near, far = self.to_screen(bounds[0]), size - self.to_screen(bounds[1])
+        across = max(_EDGE - near.real, 0) - max(_EDGE - far.real, 0)
+        return self.panned(complex(across, max(_EDGE - near.imag, 0) - max(_EDGE - far.imag, 0)))
 
     def shows(self, bounds: tuple[complex, complex], size: complex) -> bool:
         near, far = self.to_screen(bounds[0]), size - self.to_screen(bounds[1])

@@ -54,7 +54,7 @@ class Canvas(QWidget):
         self._pressed_at: complex | None = None
         self._has_dragged = False
         # The view follows the window's size until the user edits, pans or zooms.
-        self._keeps_fit = True
+        self._keeps_fit = self._shows_all = True
         self._next_slice = QTimer(self, singleShot=True, interval=0)
         self._next_slice.timeout.connect(self.update)
         self.setAccessibleName("Diagram")
@@ -77,6 +77,7 @@ class Canvas(QWidget):
     def look(self, camera: Camera) -> None:
         self.field.finish()
         self.camera, self._keeps_fit = camera, False
+        self._shows_all = camera.shows(self.scene.diagram.bounds, as_complex(self.size()))
         self.update()
 
     def fit(self) -> None:
@@ -89,13 +90,11 @@ class Canvas(QWidget):
 
     def reveal(self, point: complex, least_zoom: float = 0.0) -> None:
         """Bring a place into view, moving no more than needed."""
-        room, size = 60 + 60j, as_complex(self.size())
+        room, size = 40 + 24j, as_complex(self.size())
         if self.camera.zoom < least_zoom:
             self.look(Camera(1.0, self.middle - point))
         elif not self.camera.shows((point - room / 2, point + room / 2), size):
-            whole = Camera.fitting(self.scene.diagram.bounds, size, self.camera.zoom)
-            centred = Camera(self.camera.zoom, self.middle - point * self.camera.zoom)
-            self.look(whole if whole.zoom > 0.6 else centred)
+            self.look(self.camera.including((point - room, point + room), size))
 
     def place_of(self, item: int | Edge) -> complex:
         """Where a state's name or an edge's label is, in the diagram's coordinates."""
@@ -157,22 +156,23 @@ class Canvas(QWidget):
         if change & Change.REPLACED:
             self.backdrop.forget()
             self.fit()
-        elif change & Change.LAYOUT and self.scene.diagram.nodes.ids:
-            low, high = (self.camera.to_screen(corner) for corner in self.scene.diagram.bounds)
-            if min(high.real, high.imag, self.width() - low.real, self.height() - low.imag) < 0:
-                self.fit()
 
     def _refit(self) -> None:
-        if self._keeps_fit:
-            most = 1.35 * theme.font().pixelSize() / 13 * max(1, self.height() / 460)
-            self.camera = Camera.fitting(self.scene.diagram.bounds, as_complex(self.size()), most)
+        """A diagram that was wholly in view stays so, except in the middle of a drag."""
+        diagram, size = self.scene.diagram, as_complex(self.size())
         self.update()
+        if self.gesture is not None:
+            return
+        if self._keeps_fit:
+            roomy = 1.35 * max(1, self.height() / 460) if diagram.nodes.ids else 1.1
+            self.camera = Camera.fitting(
+                diagram.bounds, size, roomy * theme.font().pixelSize() / 13
+            )
+            self._shows_all = True
+        elif self._shows_all and not self.camera.shows(diagram.bounds, size):
+            self.camera = self.camera.including(diagram.bounds, size)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
-        bounds, size = self.scene.diagram.bounds, as_complex(event.size())
-        was_whole = self.camera.shows(bounds, as_complex(event.oldSize()))
-        if was_whole and not self.camera.shows(bounds, size):
-            self.camera = Camera.fitting(bounds, size, self.camera.zoom)
         self._refit()
 
     def paintEvent(self, event: QPaintEvent) -> None:

@@ -15,6 +15,8 @@ from gui.editor.painting import Brush, round_pen, run
 
 _MOST_IN_DETAIL = 120
 _MOST_TOKENS = 60
+# As the plot of paths colours the first, the second and all other runs.
+_RUN_COLOURS = ("text", "accent", "muted")
 
 
 def paint_lifted(brush: Brush, diagram: Diagram, lifted: frozenset[int]) -> None:
@@ -72,4 +74,4 @@ def paint_tokens(brush: Brush, diagram: Diagram, tokens: Sequence[Token]) -> Non
     for token in tokens[:_MOST_TOKENS]:
         if all(state in diagram.nodes.index for state in token.edge):
             place = emphasis.token_position(diagram, token.edge, token.progress, token.run)
-            brush.disc(place, radius, brush.palette.colour("text"))
+            brush.disc(place, radius, brush.palette.colour(_RUN_COLOURS[min(token.run, 2)]))

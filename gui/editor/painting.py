@@ -23,6 +23,7 @@ _CENTRED = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextDontClip | Qt.TextFlag
 _NAMES_FROM = 0.28
 _LABELS_FROM = 0.36
 _ARROWS_FROM = 0.2
+_MOST_LINES = 1_000
 _THINNEST = 0.6
 _LABEL_REACH = 90 + 40j
 
@@ -167,11 +168,13 @@ class Brush:
         """Bare lines and dots, for when there is too much in motion to paint it well."""
         painter, nodes = self.painter, diagram.nodes
         starts, ends = nodes.centres[diagram.sources], nodes.centres[diagram.targets]
-        lines = np.column_stack([starts.real, starts.imag, ends.real, ends.imag])[:3000].tolist()
+        lines = np.column_stack([starts.real, starts.imag, ends.real, ends.imag])
         painter.save()
         painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
         painter.setPen(QPen(self.palette.tint("muted", 0.6), 0))
-        painter.drawLines([QLineF(*line) for line in lines])
+        painter.drawLines(
+            [QLineF(*line) for line in lines[:: len(lines) // _MOST_LINES + 1].tolist()]
+        )
         painter.setPen(Qt.PenStyle.NoPen)
         painter.setBrush(self.palette.colour("accent"))
         for centre in nodes.centres[states & states_within(nodes, *self.view)].tolist():

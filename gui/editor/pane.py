@@ -151,8 +151,8 @@ class EditorPane(QWidget):
         for each in self._diagram_buttons:
             each.setHidden(page is not self.canvas)
         self._add_button.setHidden(page is self.listing)
-        self._find.setEnabled(self._bar.isVisible())
-        self._switch.setEnabled(self.canvas.isVisible() or self.matrix.isVisible())
+        self._find.setEnabled(self.isVisible() and not is_rule)
+        self._switch.setEnabled(self.isVisible() and page in (self.canvas, self.matrix))
         self.hint.show_page(
             "diagram" if page is self.canvas else "matrix" if page is self.matrix else ""
         )

@@ -1,18 +1,24 @@
 """Editing in the window: from an edit to its answer, and frames among 1,000 states."""
 
 import gc
+import os
+import sys
+import tempfile
 import time
+from functools import partial
 
 import numpy as np
-from PySide6.QtCore import QPoint, Qt
+from PySide6.QtCore import QEventLoop, QPoint, Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
+from engine import isolation
 from engine.layout import laid_out
 from engine.model import REST, Model
 from gui import tasks, theme
 from gui.document import Document
 from gui.editor.pane import EditorPane
+from gui.window import MainWindow
 from tests.benchmarks.harness import Row, best_time
 from tests.gui.editor_driver import LEFT, NO_KEYS, Driver
 
@@ -87,11 +93,56 @@ def frame_rows():
     user.pane.close()
 
 
+def time_to_answer(window, change):
+    """From an edit until the diagram and the solver's new answer are both on screen."""
+    answers = []
+    task = window.solver.view.answer.task
+    task.produced.connect(answers.append)
+    began = time.perf_counter()
+    change()
+    while not answers:
+        QApplication.processEvents(QEventLoop.ProcessEventsFlag.WaitForMoreEvents)
+    QApplication.processEvents()
+    seconds = time.perf_counter() - began
+    task.produced.disconnect(answers.append)
+    settle(window.editor.canvas)
+    return seconds
+
+
+def answer_rows():
+    window = MainWindow()
+    window.resize(1366, 768)
+    window.show()
+    for size, edges_each in ((3, 3), (20, 3), (50, 3), (50, 50)):
+        window.document.load(laid_out(random_model(size, edges_each)))
+        settle(window.editor.canvas)
+        edge = next(each for each, text in window.document.model.edges.items() if text[0] == "0")
+        slide = window.editor.sliders.by_name["p"].slider.setValue
+        changes = {
+            "Slider move": [partial(slide, stop) for stop in range(20, 27)],
+            "Edit": [
+                partial(window.editor.commands.set_formula, edge, f"0.00{k}") for k in range(1, 8)
+            ],
+        }
+        for work, moves in changes.items():
+            times = [time_to_answer(window, move) for move in moves]
+            work = f"{work} to the new answer, {size} states, {size * edges_each:,} edges"
+            yield Row(work, np.median(times), budget=0.05, note="median of 7, in the whole window")
+    window.document.load(Model())
+    window.close()
+
+
 def rows():
+    os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
     application = QApplication.instance() or QApplication([])
-    # The app collects garbage on a timer, and not in the middle of a frame.
+    # The interpreter is set up as the app sets it.
     gc.disable()
+    sys.setswitchinterval(0.0005)
     theme.apply("light")
-    yield from frame_rows()
+    with tempfile.TemporaryDirectory() as home:
+        os.environ["MARKOVLAB_HOME"] = home
+        yield from answer_rows()
+        yield from frame_rows()
     tasks.stop_all(seconds=10)
+    isolation.stop_workers()
     application.processEvents()

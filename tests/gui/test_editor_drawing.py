@@ -72,6 +72,23 @@ def test_the_same_from_the_keyboard(editing):
     assert (user.rows, user.model.setup.targets) == ([[1]], set())
 
 
+def test_a_state_drawn_at_the_border_is_brought_into_view(editing):
+    user = editing("weather")
+    user.double_click(QPoint(12, 12))
+    assert user.canvas.camera.shows(
+        user.canvas.scene.diagram.bounds, as_complex(user.canvas.size())
+    )
+    assert user.canvas.field.geometry().contains(user.at(3))
+
+
+def test_the_menus_leave_a_hidden_chain_alone(editing):
+    user = editing("weather")
+    user.click(user.at(0))
+    assert user.pane.items.delete.isEnabled()
+    user.pane.hide()
+    assert not any(each.isEnabled() for each in user.pane.edit_actions if each.text())
+
+
 def test_a_drag_is_one_step_that_snaps_and_does_not_re_solve(editing):
     user, changes = editing("weather"), []
     user.document.changed.connect(changes.append)

@@ -129,6 +129,13 @@ def test_switching_to_rates_and_back_keeps_the_matrix(name):
     assert to_chain(with_kind(rates, Kind.STEPS)[0]).exact == to_chain(model).exact
 
 
+@pytest.mark.parametrize(
+    ("typed", "spelt"), [("1 - a", "a"), ("1-a-b", "1-(1-a-b)"), ("2a/3", "1-2a/3")]
+)
+def test_a_rest_is_written_out_simply(typed, spelt):
+    assert with_kind(row_model("", typed, "rest"), Kind.RATES)[0].edges[0, 2] == spelt
+
+
 def test_shared_rests_are_written_out_as_rates():
     rates, _ = with_kind(row_model("a-1/4", "rest", "rest"), Kind.RATES)
     assert matrix(rates.with_values({"a": Fraction(3, 4)}))[0].tolist() == [-0.5, 0.25, 0.25]
