@@ -95,7 +95,7 @@ def _working(classifier: Classifier, likelihoods: Floats, posterior: Floats) -> 
         r"P(\text{model} \mid x) = \frac{P(\text{model})\, f(x \mid \text{model})}"
         r"{\sum_m P(m)\, f(x \mid m)}",
     )
-    total = number_text(classifier.priors @ likelihoods)
+    total = number_text(float(classifier.priors @ likelihoods))
     parts = zip(classifier.titles, classifier.priors, likelihoods, posterior, strict=True)
     lines = [
         Step(f"{title}: {number_text(prior)} × {number_text(height)} / {total} = {number_text(p)}")
@@ -112,13 +112,13 @@ def _figure(classifier: Classifier, comparison: Comparison, value: float | None)
     shown = [low, high, *reach.ravel(), *([] if value is None else [value])]
     x = grid(min(shown), max(shown), classifier.discrete)
     curves = classifier.posteriors(x)
-    highest = np.argsort(-np.nan_to_num(curves).mean(axis=1), kind="stable")[:_MOST_LINES]
+    posterior = np.nan_to_num(curves).mean(axis=1) if value is None else classifier.posterior(value)
+    highest = np.argsort(-posterior, kind="stable")[:_MOST_LINES]
     marks: list[Mark] = [
         Line(x, curves[index], label=classifier.titles[index], colour=int(index))
         for index in sorted(highest)
     ]
     if value is not None:
-        posterior = classifier.posterior(value)
         marks.append(Guide(value, label=number_text(value)))
         marks += [
             Points([value], posterior[[index]], colour=int(index), size=9) for index in highest

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TypeAlias
 
 import numpy as np
@@ -10,7 +10,7 @@ from scipy import special
 
 from engine.arrays import Floats
 from engine.presentation.blocks import Block, Column, Table, Text
-from engine.presentation.figures import Axis, Band, Figure, Line
+from engine.presentation.figures import Axis, Band, Figure, Line, Mark
 from engine.presentation.numbers import number_text
 
 # A parameter's law is held as its quantile function, which any monotone change of scale keeps.
@@ -66,6 +66,27 @@ def student(centre: float, scale: float, freedom: float) -> Quantiles:
     return lambda levels: centre + scale * special.stdtrit(freedom, levels)
 
 
+def telling_digits(low: Floats, high: Floats, least: int) -> int:
+    """Enough significant digits to show the width of every interval."""
+    wide = (high > low) & np.isfinite(high) & np.isfinite(low)
+    sizes = np.abs(low[wide]) / (high[wide] - low[wide])
+    return min(max(math.ceil(math.log10(sizes.max(initial=1))) + 2, least), 12)
+
+
+def interval_columns(low: Floats, high: Floats, tip: str, least: int = 4) -> list[Column]:
+    """An unknown end, NaN, is left blank."""
+    digits = telling_digits(low, high, least)
+    return [
+        Column(
+            name,
+            [None if math.isnan(end) else end for end in ends.tolist()],
+            tip=tip,
+            digits=digits,
+        )
+        for name, ends in (("2.5%", low), ("97.5%", high))
+    ]
+
+
 def _figure(name: str, quantiles: Quantiles) -> Figure:
     levels = special.expit(np.linspace(-6.5, 6.5, 161))
     edges = quantiles(levels)
@@ -73,7 +94,7 @@ def _figure(name: str, quantiles: Quantiles) -> Figure:
         x, density = (edges[1:] + edges[:-1]) / 2, np.diff(levels) / np.diff(edges)
     density[~np.isfinite(density)] = np.nan
     inner = (levels[1:] > INTERVAL[0]) & (levels[:-1] < INTERVAL[1])
-    marks = [
+    marks: list[Mark] = [
         Band(x[inner], np.zeros(inner.sum()), density[inner], label="95% of the posterior"),
         Line(x, density),
     ]
@@ -83,11 +104,11 @@ def _figure(name: str, quantiles: Quantiles) -> Figure:
 def posterior_blocks(preface: str, marginals: Mapping[str, Quantiles]) -> list[Block]:
     rows = np.array([each(np.array([0.5, *INTERVAL])) for each in marginals.values()])
     tip = "The parameter lies between these ends with posterior probability 95%."
+    ends = interval_columns(rows[:, 1], rows[:, 2], tip)
     columns = [
-        Column("Parameter", list(marginals)),
-        Column("Median", rows[:, 0]),
-        Column("95% from", rows[:, 1], tip=tip),
-        Column("to", rows[:, 2], tip=tip),
+        Column("Name", list(marginals)),
+        replace(ends[0], name="Median", values=rows[:, 0], tip=""),
+        *ends,
     ]
     figures = [_figure(*each) for each in list(marginals.items())[:_MOST_FIGURES]]
     return [Text(preface), Table("Parameter posteriors", columns), *figures]

@@ -1,4 +1,4 @@
-"""Normal mixture EM beside scikit-learn, and the default comparisons of distributions and curves."""
+"""Normal mixture EM beside scikit-learn, and the default comparisons of numbers and curves."""
 
 import warnings
 

@@ -125,7 +125,7 @@ def update(problem: Problem, prior: Sequence[float]) -> Update:
     given = [_given(problem, case, prior) for case in cases]
     noise = _mixed([each.noise for each in given])
     coefficients = {}
-    for index in np.flatnonzero(~problem.unidentifiable):
+    for index in np.flatnonzero(~problem.unidentifiable).tolist():
         turn, offset = problem.to_features[index], 0 if index else problem.centre
         coefficients[problem.design.features[index].name] = _mixed(
             [

@@ -56,7 +56,7 @@ class CurveFamily(Family):
 
     @property
     def title(self) -> str:
-        return self.shape + ", ridge" * self._penalised + ", AR(1) noise" * self.timed
+        return self.shape + ", ridge" * self._penalised + ", AR(1)" * self.timed
 
     def settings(self, data: Dataset) -> Sequence[Setting]:
         return [self._ridge, *evidence.settings()]
@@ -169,7 +169,7 @@ class Features(CurveFamily):
         others = [] if keyword.endswith(_AR1) else presets.with_other_columns(data)
         return [
             _offer(keyword, season, "Season", visible),
-            _offer(keyword, f"{season}, {x}", "Season with trend", visible),
+            _offer(keyword, f"{season}, {x}", "Season + trend", visible),
             *(_offer(keyword, text, title, False) for text, title in others),
             _offer(keyword, f"{x}, {x}^2", "Your own features", False, prompt=prompt),
         ]

@@ -13,10 +13,11 @@ from engine.fitting.curves.curve import Curve
 from engine.fitting.curves.features import quoted
 from engine.fitting.curves.inference import Inference
 from engine.fitting.curves.least_squares import Problem, problem_for
-from engine.fitting.curves.plots import fit_figure, residual_figure
+from engine.fitting.curves.plots import fit_figure, residual_figure, season_figures
 from engine.fitting.curves.readings import readings, sensitivity, trend
+from engine.fitting.distributions.law import height_text
 from engine.fitting.distributions.normal import LOG_ROOT_TWO_PI
-from engine.fitting.posteriors import update_blocks
+from engine.fitting.posteriors import interval_columns, update_blocks
 from engine.fitting.protocol import Family, Fit
 from engine.presentation.blocks import Block, Column, Fold, Table, Text
 from engine.presentation.numbers import listed, number_text
@@ -39,7 +40,7 @@ def needed_correlation(features: str, sample: Sample) -> Problem | None:
 
 def dependence_note(problem: Problem) -> str:
     features = problem.design.features
-    names = [features[index].name for index in np.flatnonzero(problem.unidentifiable)]
+    names = [features[index].name for index in np.flatnonzero(problem.unidentifiable).tolist()]
     if not names:
         return ""
     cause = (
@@ -94,19 +95,24 @@ class CurveFit(Fit):
     def blocks(self, sample: Sample, held_out: Bools) -> list[Block]:
         curve, supported, data = self.curve, self.supported(sample), sample.data
         inference = Inference.of(supported)
-        sentences = [trend(inference, data), *readings(inference, data), self._noise(data)]
-        answer, *rest = filter(None, sentences)
-        found: list[Block] = [Text(answer, "answer"), fit_figure(curve, sample, held_out)]
+        noise = f"{self._noise(data)} {height_text(self, sample)}"
+        first, *rest = filter(None, [trend(inference, data), *readings(inference, data), noise])
+        found: list[Block] = [Text(first), fit_figure(curve, sample, held_out), *map(Text, rest)]
         if supported is not curve:
             warning = (
                 f"Neighbouring errors are correlated (ρ = {supported.correlation:.2f}), so "
                 "independent noise would misjudge the evidence. The readings, intervals and "
                 "p-values here are those of the same curve with AR(1) noise."
             )
-            found.append(Text(warning, "warning"))
+            found += [_table("Coefficients", curve), Text(warning, "warning")]
+        if curve.penalty:
+            found.append(_table("Coefficients", curve))
+        else:
+            found += _inferred(
+                "Coefficients" if supported is curve else "With AR(1) noise", inference
+            )
         found += [
-            *map(Text, rest),
-            self._table(inference),
+            *season_figures(curve, sample, held_out),
             residual_figure(curve, sample, held_out),
         ]
         if note := sensitivity(supported, data):
@@ -114,7 +120,12 @@ class CurveFit(Fit):
         if not curve.penalty:
             prior = evidence.prior(self.family, supported.problem)
             posteriors = update_blocks(evidence.update(supported.problem, prior))
-            found.append(Fold("Prior and parameter posteriors", posteriors))
+            found.append(
+                Fold(
+                    "Prior and posteriors" + ", with AR(1) noise" * (supported is not curve),
+                    posteriors,
+                )
+            )
         return found
 
     def _noise(self, data: Dataset) -> str:
@@ -133,24 +144,28 @@ class CurveFit(Fit):
             f"{text}, and errors {apart} have correlation ρ = {number_text(curve.correlation, 3)}."
         )
 
-    def _table(self, inference: Inference) -> Table:
-        def column(name: str, values: Floats, tip: str = "", digits: int = 4) -> Column:
-            cells = [None if math.isnan(value) else float(value) for value in values]
-            return Column(name, cells, tip=tip, digits=digits)
 
-        supported = inference.curve
-        names = [feature.name for feature in self.curve.problem.design.features]
-        columns = [Column("Feature", names), column("Coefficient", self.curve.estimates, digits=5)]
-        if supported is not self.curve:
-            tip = "The coefficient when the same curve is fitted with AR(1) noise."
-            columns.append(column("With AR(1)", supported.estimates, tip))
-        if not supported.penalty:
-            each, tip = np.eye(len(names)), "A 95% confidence interval."
-            low, high = inference.intervals(each)
-            chance = "The chance of a coefficient this far from 0 if the feature had no effect."
-            columns += [
-                column("95% from", low, tip),
-                column("to", high, tip),
-                column("p", inference.p_values(each), chance, 2),
-            ]
-        return Table("Coefficients", columns)
+def _column(name: str, values: Floats, tip: str = "", digits: int = 3) -> Column:
+    cells = [None if math.isnan(value) else float(value) for value in values]
+    return Column(name, cells, tip=tip, digits=digits)
+
+
+def _table(title: str, curve: Curve, *more: Column) -> Table:
+    names = [feature.name for feature in curve.problem.design.features]
+    return Table(
+        title, [Column("Feature", names), _column("Estimate", curve.estimates, digits=5), *more]
+    )
+
+
+def _inferred(title: str, inference: Inference) -> list[Block]:
+    curve = inference.curve
+    each, tip = np.eye(len(curve.estimates)), "An end of the 95% confidence interval."
+    low, high = inference.intervals(each)
+    chance = "The chance of an estimate this far from 0, if the feature had no effect."
+    tests = _table(
+        "Against a coefficient of 0", curve, _column("p", inference.p_values(each), chance, 2)
+    )
+    return [
+        _table(title, curve, *interval_columns(low, high, tip, 3)),
+        Fold("p-values", [tests]),
+    ]

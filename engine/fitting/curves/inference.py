@@ -79,7 +79,7 @@ class Inference:
         at = [self.curve.problem.kept.index(index) for index in features]
 
         def p_value(case: Curve) -> float:
-            spread = np.linalg.qr(case.error_root[at].T, "r")
+            spread = np.asarray(np.linalg.qr(case.error_root[at].T, "r"))
             ratio = np.square(np.linalg.solve(spread.T, case.coefficients[at])).mean()
             return float(special.fdtrc(len(at), case.freedom, ratio))
 

@@ -35,8 +35,8 @@ def _triangle(blocks: Iterable[Floats]) -> Floats:
         rows, width = block.T, len(block)
         if len(rows) > 2 * _PIECE > 8 * width:
             whole = len(rows) - len(rows) % _PIECE
-            pieces = np.linalg.qr(rows[:whole].reshape(-1, _PIECE, width), "r")
-            rows = np.vstack([pieces.reshape(-1, width), rows[whole:]])
+            pieces = np.linalg.qr(rows[:whole].reshape(-1, _PIECE, width), mode="r")
+            rows = np.vstack([np.reshape(pieces, (-1, width)), rows[whole:]])
         found = np.linalg.qr(rows if found is None else np.vstack([found, rows]), "r")
     assert found is not None
     return np.asarray(found)
@@ -148,7 +148,7 @@ class Problem:
 
     @property
     def is_exact(self) -> bool:
-        return abs(self.independent.triangle[-1, -1]) < math.sqrt(self.size) * _LEAST_NOISE
+        return bool(abs(self.independent.triangle[-1, -1]) < math.sqrt(self.size) * _LEAST_NOISE)
 
     def ridge(self, penalty: float) -> tuple[Floats, Floats, float]:
         """Minimise the squares plus λ times the squared coefficients of standardised features.

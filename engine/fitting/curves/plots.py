@@ -1,5 +1,7 @@
 """A curve with its predictive band over the points, and its residuals."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from engine.arrays import Bools, Floats, Ints
@@ -7,6 +9,7 @@ from engine.data.dataset import Categories, Sample
 from engine.errors import MarkovError
 from engine.fitting.curves.curve import Curve
 from engine.fitting.curves.features import Columns, raw
+from engine.fitting.curves.seasons import seasons
 from engine.presentation.figures import Axis, Band, Colour, Figure, Guide, Line, Mark, Points
 
 _MOST_POINTS, _CURVE_POINTS, _MOST_LINES = 3_000, 1_500, 8
@@ -40,9 +43,10 @@ def _title(name: str, sample: Sample) -> str:
 
 def _traced(curve: Curve, columns: Columns, x: Floats, label: str, colour: Colour) -> list[Mark]:
     mean, reach = curve.band(columns, np.arange(len(x)))
+    line = Line(x, mean, label=label, colour=colour)
     return [
         Band(x, mean - reach, mean + reach, label="95% of new values", colour=colour),
-        Line(x, mean, label=label, colour=colour, width=2 if _turns(mean) < 30 else 1),
+        replace(line, width=1, opacity=0.45) if _turns(mean) > 30 else line,
     ]
 
 
@@ -98,6 +102,40 @@ def fit_figure(curve: Curve, sample: Sample, held_out: Bools, title: str = "Fit"
     return Figure(
         _title(title, sample), axis, y_axis, [*bands, *_points(x, y, held_out[shown]), *lines]
     )
+
+
+def season_figures(curve: Curve, sample: Sample, held_out: Bools) -> list[Figure]:
+    """Many cycles hide a trend, and each other. So show the trend alone, and one cycle."""
+    data, problem, shown = sample.data, curve.problem, _shown(sample)
+    found = [each for each in seasons(problem.design.features) if each.column == data.x]
+    rows, held = sample.rows[shown], held_out[shown]
+    x, period = (
+        raw(data.columns[data.x][rows]),
+        max((each.period for each in found), default=np.inf),
+    )
+    if np.ptp(x) < 3 * period:
+        return []
+    waves = np.isin(problem.kept, [index for each in found for index in each.features])
+    rest = replace(curve, coefficients=curve.coefficients * ~waves).mean(data.columns, rows)
+    season, y = curve.mean(data.columns, rows) - rest, sample.values[shown]
+
+    def figure(title: str, across: str, at: Floats, seen: Floats, fitted: Floats) -> Figure:
+        order = np.argsort(at)
+        marks = [*_points(at, seen, held), Line(at[order], fitted[order], label="fit", width=2.5)]
+        return Figure(title, Axis(across), Axis(data.label), marks)
+
+    level = rest.mean()
+    phase = np.round(x / period, 6) % 1 * period
+    return [
+        figure("With the season taken out", data.x, x, y - season, rest),
+        figure(
+            "All cycles overlaid",
+            f"{data.x}, within the cycle",
+            phase,
+            y - rest + level,
+            season + level,
+        ),
+    ]
 
 
 def residual_figure(curve: Curve, sample: Sample, held_out: Bools) -> Figure:

@@ -33,7 +33,7 @@ def title(features: str) -> str:
     match = _SEASON.fullmatch(features.replace(" ", ""))
     if match and not match[2]:
         return "Season"
-    return "Season with trend" if match and match[2] in match[1] else features
+    return "Season + trend" if match and match[2] in match[1] else features
 
 
 def with_other_columns(data: Dataset) -> list[tuple[str, str]]:

@@ -9,9 +9,11 @@ import numpy as np
 
 from engine.arrays import Floats
 from engine.data.dataset import Dataset
-from engine.expressions import Name, Node, Operation, evaluate_array, names
+from engine.expressions import Name
 from engine.fitting.curves.curve import Curve
 from engine.fitting.curves.inference import Inference
+from engine.fitting.curves.seasons import seasons
+from engine.fitting.posteriors import telling_digits
 from engine.presentation.numbers import number_text
 
 _SIGNIFICANT = 0.05
@@ -23,7 +25,8 @@ def _p_text(p: float) -> str:
 
 
 def _interval(inference: Inference, weights: Floats) -> str:
-    low, high = (number_text(end, 3) for end in inference.intervals(weights)[:, 0])
+    ends = inference.intervals(weights)
+    low, high = (number_text(end, telling_digits(ends[0], ends[1], 3)) for end in ends[:, 0])
     return f"95% interval {low} to {high}"
 
 
@@ -86,47 +89,23 @@ def readings(inference: Inference, data: Dataset) -> list[str]:
     return list(islice(chain(_seasons(inference, data), _effects(inference, data)), _MOST_READINGS))
 
 
-def _frequency(angle: Node) -> tuple[str, float, float] | None:
-    """The column, a and b, if the angle is a × column + b."""
-    if len(names(angle)) != 1:
-        return None
-    (column,) = names(angle)
-    at = np.array([0.0, 1.0, 2.5, 1000.0])
-    angles = evaluate_array(angle, {column: at})
-    if not np.isfinite(angles).all():
-        return None
-    rate = (angles[-1] - angles[0]) / at[-1]
-    linear = rate and np.allclose(angles - angles[0], rate * at, rtol=1e-6, atol=0)
-    return (column, float(rate), float(angles[0])) if linear else None
-
-
 def _seasons(inference: Inference, data: Dataset) -> Iterator[str]:
-    curve = inference.curve
-    waves: dict[Node, dict[str, int]] = {}
-    for index, feature in enumerate(curve.problem.design.features):
-        node = feature.lone[0].node if feature.lone and feature.lone[1] == 1 else None
-        if isinstance(node, Operation) and node.name in ("sin", "cos"):
-            waves.setdefault(node.arguments[0], {})[node.name] = index
-    for angle, pair in waves.items():
-        if len(pair) < 2 or not (frequency := _frequency(angle)):
-            continue
-        column, rate, start = frequency
-        at = [pair["sin"], pair["cos"]]
-        amplitude, phase = math.hypot(*curve.estimates[at]), math.atan2(*curve.estimates[at])
+    estimates = inference.curve.estimates
+    for season in seasons(inference.curve.problem.design.features):
+        pair, period = estimates[season.features], season.period
+        amplitude, phase = math.hypot(*pair), math.atan2(*pair)
         if not amplitude > 0:
             continue
-        weights = np.zeros(len(curve.estimates))
-        weights[at] = curve.estimates[at] / amplitude
-        interval = _aside(inference, weights[None])
-        period = 2 * math.pi / abs(rate)
-        peak = (phase - start) / rate % period
+        weights = np.zeros((1, len(estimates)))
+        weights[0, season.features] = pair / amplitude
+        peak = (phase - season.start) / season.rate % period
+        cycle = f"cycle of period {number_text(period)} in {season.column}"
         when = f"{number_text(peak, 3)} into each cycle"
-        if column == data.x and data.time_unit == "year" and math.isclose(period, 1):
-            when += f", in {calendar.month_name[int(peak * 12) % 12 + 1]}"
+        if season.column == data.x and data.time_unit == "year" and math.isclose(period, 1):
+            cycle, when = "yearly cycle", f"in {calendar.month_name[int(peak * 12) % 12 + 1]}"
         yield (
-            f"The cycle of period {number_text(period)} in {column} has amplitude "
-            f"{number_text(amplitude)}{interval} and phase {number_text(phase, 3)} radians: it "
-            f"peaks {when}."
+            f"The {cycle} has amplitude {number_text(amplitude)}{_aside(inference, weights)} and "
+            f"phase {number_text(phase, 3)} radians: it peaks {when}."
         )
 
 

@@ -32,11 +32,15 @@ def side_by_side(comparison: Comparison) -> list[Figure]:
     over = min(richer, key=score, default=None)
     worse = over is not None and over not in comparison.close
     chosen = {"Underfit": under, "Best": best, "Overfit" if worse else "No better": over}
-    figures = [
-        fit_figure(
-            fits[row].curve, comparison.sample, comparison.last_held_out, f"{role}: {row.title}"
-        )
-        for role, row in chosen.items()
-        if row
-    ]
-    return figures if len(figures) > 1 else []
+    shown = {role: row for role, row in chosen.items() if row and row.family}
+    return [_figure(comparison, *each) for each in shown.items()] if len(shown) > 1 else []
+
+
+def _figure(comparison: Comparison, role: str, row: Row) -> Figure:
+    """Fitted without the last fold, so that the curve is seen to hit or miss new points."""
+    assert row.family
+    fit = row.family.predictor(comparison.folds[-1].train)
+    assert isinstance(fit, CurveFit)
+    return fit_figure(
+        fit.curve, comparison.sample, comparison.last_held_out, f"{role}: {row.title}"
+    )

@@ -72,6 +72,7 @@ class Gamma(Parametric):
             gap = float(np.mean(ratio - 1 - np.log(ratio)))
             shape = falling_root(lambda k: _log_less_digamma(k) - gap, 1)
         elif shape is None:
+            assert rate
             mean_log = float(np.log(x * rate).mean())
             shape = falling_root(lambda k: mean_log - special.digamma(k), 1)
         return Estimate([shape, rate or shape / x.mean()])

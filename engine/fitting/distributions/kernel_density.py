@@ -86,13 +86,16 @@ class KernelFit(LawFit):
     bandwidth: float
 
     def blocks(self, sample: Sample, held_out: Bools) -> list[Block]:
-        answer = f"A bell of standard deviation {number_text(self.bandwidth)} on every value."
+        answer = (
+            f"A bell of width {number_text(self.bandwidth)} on every value: "
+            f"{number_text(self.tuned[BANDWIDTH.key])} of the data's standard deviation."
+        )
         note = (
             "A narrower bell always fits the training values better, so only the holdout score can "
             "judge it. With no count of parameters, it has no AIC, BIC or posterior."
         )
         density, *others = law_figures(self.law, sample, held_out)
-        return [Text(answer, "answer"), density, Text(note, "note"), *others]
+        return [Text(answer), density, Text(note, "note"), *others]
 
 
 @once_per_sample

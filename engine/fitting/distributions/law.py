@@ -59,3 +59,7 @@ class LawFit(Fit):
 
     def simulate(self, like: Dataset, rng: np.random.Generator) -> Dataset:
         return like.with_values(np.where(like.present, self.law.draw(rng, like.size), np.nan))
+
+
+def height_text(fit: Fit, sample: Sample) -> str:
+    return f"Its log-likelihood is {sample.total(fit.log_likelihoods(sample)):.3f}."

@@ -18,7 +18,7 @@ from engine.fitting.distributions.parameters import Domain, Parameter
 from engine.fitting.distributions.parametric import Estimate, Parametric
 from engine.fitting.distributions.priors import Hyperparameter
 from engine.fitting.posteriors import Update
-from engine.fitting.protocol import Nesting, Offer
+from engine.fitting.protocol import Nesting, Offer, Setting
 from engine.model import Model
 from engine.presentation.numbers import counted, number_text
 
@@ -29,6 +29,14 @@ _KINDS = (
     ("sd", "Standard deviation", Domain.POSITIVE),
 )
 _CHUNK = 8_192
+_LEAST_WIDTH = Setting(
+    "least_width",
+    "Least width",
+    "number",
+    tip="No component's standard deviation may be below this share of the data's.",
+    blank=str(FLOOR),
+    shared=True,
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -122,6 +130,9 @@ class Mixture(Parametric):
         last = [each for each in free if each.domain is Domain.PROBABILITY][-1:]
         return [each for each in free if each not in last]
 
+    def settings(self, data: Dataset) -> Sequence[Setting]:
+        return [*super().settings(data), _LEAST_WIDTH]
+
     def law(self, *values: float) -> Law:
         weights, means, sds = np.array(values).reshape(-1, 3).T
         for last in np.flatnonzero(np.isnan(self._held[WEIGHT]))[-1:]:
@@ -134,24 +145,33 @@ class Mixture(Parametric):
         spare = 1 - np.nansum(held[WEIGHT])
         if (held[WEIGHT] == 0).any() or (spare <= 0 if free[WEIGHT].any() else abs(spare) > 1e-9):
             raise MarkovError("The weights must each be above 0, and add up to 1.")
+        floor = float(self.option(_LEAST_WIDTH) or FLOOR)
+        if not FLOOR <= floor < 1:
+            raise MarkovError(f"The least width must be from {FLOOR} to below 1, not {floor:g}.")
         if not self.free:
             return Estimate(np.where(free, spare, held).T.ravel().tolist())
-        found, distinct = search(x), len(Tally.of(x).points)
+        found, distinct = search(x, floor), len(Tally.of(x).points)
         if distinct < self.components:
             raise MarkovError(f"There are only {distinct} different values: too few to tell apart.")
         shift, unit = np.array([[0], [found.centre], [0]]), np.array([[1], *[[found.unit]] * 2])
         best = found.best((held - shift) / unit)
         if free.all():
             best = best[:, np.argsort(best[MEAN])]
-        narrow = free[SD] & (best[SD] < FLOOR * 1.001)
+        narrow = free[SD] & (best[SD] < floor * 1.001)
         best = np.where(free, best * unit + shift, held)
         flaw = ""
         if narrow.any():
             flaw = (
                 f"The component at {number_text(best[MEAN, narrow][0])} is as narrow as is allowed "
-                f"({FLOOR:.0%} of the data's standard deviation), so it may only be fitting a few "
-                "close values."
+                f"({100 * floor:g}% of the data's standard deviation), so it may only be fitting a "
+                "few close values."
             )
+            step = Tally.of(x).rounding_step
+            if floor < (enough := step / 2 / found.unit) < 1:
+                flaw += (
+                    f" The data are rounded to {number_text(step)}: to look past that, set the "
+                    f"least width to {number_text(enough * 1.05, 2)}."
+                )
         return Estimate(best.T.ravel().tolist(), flaw=flaw, smooth=not flaw)
 
     @property

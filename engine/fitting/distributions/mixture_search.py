@@ -28,16 +28,16 @@ _MOST_REARRANGEMENTS = 4
 class Search:
     """Remembers the best mixtures of each size for one sample."""
 
-    def __init__(self, values: Floats) -> None:
-        size = len(values)
+    def __init__(self, values: Floats, floor: float) -> None:
+        size, self._floor = len(values), floor
         self.centre = float(values.mean())
         self.unit = require_spread(values) * math.sqrt(size / (size - 1))
         tally = Tally.of(values)
         standard = Tally((tally.points - self.centre) / self.unit, tally.counts)
         self._fine = standard.binned(FLOOR / 4)
         self._coarse = self._fine.binned(2 * FLOOR)
-        self._runs = mixture_starts.Runs(self._coarse, FLOOR)
-        self._leaders = {1: np.array([[[1.0], [0.0], [math.sqrt(1 - 1 / size)]]])}
+        self._runs = mixture_starts.Runs(self._coarse, self._floor)
+        self._leaders = {1: np.array([[[1.0], [0.0], [max(math.sqrt(1 - 1 / size), floor)]]])}
 
     def best(self, held: Floats) -> Floats:
         components = held.shape[1]
@@ -45,7 +45,9 @@ class Search:
         if not np.isnan(held).all():
             orders = list(itertools.permutations(range(components)))
             turned = np.concatenate([leaders[:, :, order] for order in orders])
-            random = mixture_starts.at_random(self._coarse, components, 10 * _RANDOM_STARTS, FLOOR)
+            random = mixture_starts.at_random(
+                self._coarse, components, 10 * _RANDOM_STARTS, self._floor
+            )
             starts = np.where(np.isnan(held), np.concatenate([turned, random]), held)
             shared = starts[:, WEIGHT, np.isnan(held[WEIGHT])]
             spare = 1 - np.nansum(held[WEIGHT])
@@ -63,15 +65,18 @@ class Search:
         free = np.full((3, components), np.nan)
         # Small samples have the most peaks, and the cheapest starts.
         count = max(_RANDOM_STARTS, 10_000 // (len(self._coarse.points) + 30))
-        starts = [mixture_starts.at_random(self._coarse, components, count, FLOOR)]
+        starts = [mixture_starts.at_random(self._coarse, components, count, self._floor)]
         for parent in self._best_few(components - 1):
-            starts += [mixture_starts.by_splitting(parent, FLOOR), self._runs.filling(parent, 2)]
+            starts += [
+                mixture_starts.by_splitting(parent, self._floor),
+                self._runs.filling(parent, 2),
+            ]
         leaders, heights = self._race(np.concatenate(starts), free)
         for _ in range(_MOST_REARRANGEMENTS if components > 2 else 0):
             record, starts = heights[0], [leaders]
             for parent in self._reduced(leaders[0]):
                 starts += [
-                    mixture_starts.by_splitting(parent, FLOOR),
+                    mixture_starts.by_splitting(parent, self._floor),
                     self._runs.filling(parent, 1),
                 ]
             leaders, heights = self._race(np.concatenate(starts), free)
@@ -84,14 +89,14 @@ class Search:
         """The mixture without each component in turn, with the others settled."""
         fewer = np.array([np.delete(mixture, k, axis=1) for k in range(mixture.shape[1])])
         fewer[:, WEIGHT] /= fewer[:, WEIGHT].sum(axis=1, keepdims=True)
-        _climb(self._coarse, fewer, np.full(fewer.shape[1:], np.nan), 3)
+        self._climb(fewer, np.full(fewer.shape[1:], np.nan), 3)
         return fewer
 
     def _race(self, starts: Floats, held: Floats) -> tuple[Floats, Floats]:
         mixtures = np.ascontiguousarray(starts)
         for cycles, places in _HEATS:
             checkpoint()
-            heights = _climb(self._coarse, mixtures, held, cycles)
+            heights = self._climb(mixtures, held, cycles)
             order = np.argsort(-heights, kind="stable")
             distinct = np.append(True, np.diff(heights[order]) < -2e-3)
             through = order[distinct][:places]
@@ -115,7 +120,7 @@ class Search:
             new[MEAN] = mixture[MEAN] + change[MEAN]
             shared = new[WEIGHT, free[WEIGHT]]
             new[WEIGHT, free[WEIGHT]] = spare * shared / shared.sum()
-            return new
+            return np.asarray(new)
 
         def cost(steps: Floats) -> tuple[float, Floats]:
             new = moved(steps)
@@ -126,17 +131,25 @@ class Search:
 
         base = mixture_em.expect(tally.points, tally.counts, mixture, sums)
         least = np.full_like(mixture, -np.inf)
-        least[SD, free[SD]] = np.log(FLOOR / sds[free[SD]]) / errors[SD, free[SD]]
+        least[SD, free[SD]] = np.log(self._floor / sds[free[SD]]) / errors[SD, free[SD]]
         bounds = [(low, None) for low in least.ravel()]
         options = {"ftol": 1e-10, "gtol": 1e-5, "maxcor": 20, "maxiter": 400}
         checkpoint()
         end = minimize(cost, np.zeros(mixture.size), jac=True, bounds=bounds, options=options)
         return base - end.fun, moved(end.x)
 
+    def _climb(self, mixtures: Floats, held: Floats, cycles: int) -> Floats:
+        points, counts = self._coarse.points, self._coarse.counts
+        return mixture_em.climb(points, counts, mixtures, held, self._floor, cycles, 1e-6, 1e4)
 
-def _climb(tally: Tally, mixtures: Floats, held: Floats, cycles: int) -> Floats:
-    points, counts = tally.points, tally.counts
-    return mixture_em.climb(points, counts, mixtures, held, FLOOR, cycles, 1e-6, 1e4)
+
+@once_per_sample
+def _searches(values: Floats) -> dict[float, Search]:
+    return {}
 
 
-search = once_per_sample(Search)
+def search(values: Floats, floor: float) -> Search:
+    known = _searches(values)
+    if floor not in known:
+        known[floor] = Search(values, floor)
+    return known[floor]

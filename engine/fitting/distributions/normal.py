@@ -32,7 +32,9 @@ class NormalLaw(Law):
     sd: float
 
     def log_density(self, x: Floats) -> Floats:
-        return -0.5 * ((x - self.mean) / self.sd) ** 2 - (np.log(self.sd) + LOG_ROOT_TWO_PI)
+        return np.asarray(
+            -0.5 * ((x - self.mean) / self.sd) ** 2 - (np.log(self.sd) + LOG_ROOT_TWO_PI)
+        )
 
     def cdf(self, x: Floats) -> Floats:
         return np.asarray(special.ndtr((x - self.mean) / self.sd))

@@ -13,11 +13,18 @@ from engine.data.dataset import Dataset, Question, Sample, ValueKind
 from engine.errors import MarkovError
 from engine.fitting.distributions.condensing import Tally
 from engine.fitting.distributions.curvature import normal_approximation
-from engine.fitting.distributions.law import Law, LawFit
+from engine.fitting.distributions.law import Law, LawFit, height_text
 from engine.fitting.distributions.parameters import Domain, Parameter, assignments
 from engine.fitting.distributions.plots import law_figures
 from engine.fitting.distributions.priors import Hyperparameter
-from engine.fitting.posteriors import INTERVAL, Quantiles, Update, posterior_blocks, update_blocks
+from engine.fitting.posteriors import (
+    INTERVAL,
+    Quantiles,
+    Update,
+    interval_columns,
+    posterior_blocks,
+    update_blocks,
+)
 from engine.fitting.protocol import Family, Nesting, Offer, Setting
 from engine.model import Model
 from engine.presentation.blocks import Block, Column, Fold, Table, Text
@@ -114,7 +121,7 @@ class Parametric(Family):
             held = [f"{key} = {number_text(value)}" for key, value in self.fixed.items()]
         except MarkovError:
             held = []
-        return ", ".join([self.kind_name, *held])
+        return f"{self.kind_name} ({', '.join(held)})" if held else self.kind_name
 
     def settings(self, data: Dataset) -> Sequence[Setting]:
         tip = "Type a value to fix this parameter, or leave it empty to have it fitted."
@@ -209,10 +216,10 @@ class ParametricFit(LawFit):
     def blocks(self, sample: Sample, held_out: Bools) -> list[Block]:
         family, laws = self.family, self.approximate_laws(sample.values)
         shown = listed([f"{key} = {number_text(value)}" for key, value in self.named.items()], 99)
-        answer = f"{family.kind_name}, with {shown}." if 0 < len(self.values) < 5 else ""
+        answer = family.kind_name + (f", with {shown}" if 0 < len(self.values) < 5 else "")
         density, *others = law_figures(self.law, sample, held_out)
         return [
-            Text(answer or f"{family.kind_name}.", "answer"),
+            Text(f"{answer}. {height_text(self, sample)}"),
             density,
             *([self._table(laws)] if self.values else []),
             *family.explanation(self, sample),
@@ -222,22 +229,22 @@ class ParametricFit(LawFit):
 
     def _table(self, laws: dict[str, Quantiles]) -> Table:
         parameters, fixed = self.family.parameters, self.family.fixed
-        ends = [
-            laws[each.key](INTERVAL) if each.key in laws else (None, None) for each in parameters
-        ]
-        tip = "A 95% confidence interval, from the curvature of the likelihood."
+        unknown = np.full(2, np.nan)
+        low, high = np.transpose(
+            [laws[p.key](INTERVAL) if p.key in laws else unknown for p in parameters]
+        )
+        tip = "An end of the 95% confidence interval, from the curvature of the likelihood."
+        ends = interval_columns(low, high, tip)
+        names = [each.key + " (fixed)" * (each.key in fixed) for each in parameters]
         columns = [
-            Column("Parameter", [p.label + (" (fixed)" * (p.key in fixed)) for p in parameters]),
-            Column("Value", self.values),
+            Column("Name", names, tip=", ".join(each.label for each in parameters)),
+            Column("Value", self.values, digits=ends[0].digits),
         ]
-        if laws:
-            columns.append(Column("95% from", [low for low, _ in ends], tip=tip))
-            columns.append(Column("to", [high for _, high in ends], tip=tip))
-        return Table("Parameters", columns)
+        return Table("Parameters", columns + (ends if laws else []))
 
     def _posteriors(self, sample: Sample, laws: dict[str, Quantiles]) -> list[Block]:
         if update := self.family.conjugate(sample.values):
-            return [Fold("Prior and parameter posteriors", update_blocks(update))]
+            return [Fold("Prior and posteriors", update_blocks(update))]
         if not laws:
             return []
         preface = (

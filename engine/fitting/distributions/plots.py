@@ -8,6 +8,7 @@ from engine.arrays import Bools, Floats
 from engine.data.dataset import Sample, ValueKind
 from engine.fitting.distributions.law import Law
 from engine.presentation.figures import Axis, Bars, Figure, Line, Mark, Points
+from engine.presentation.numbers import counted
 
 _MOST_MARKED = 600
 _MOST_BARS = 90
@@ -16,14 +17,16 @@ _CURVE_POINTS = 700
 
 def thinned(ordered: Floats, most: int = _MOST_MARKED) -> Floats:
     """Evenly spaced entries, with the first and the last."""
-    return ordered[np.linspace(0, len(ordered) - 1, min(most, len(ordered))).round().astype(int)]
+    places = np.linspace(0, len(ordered) - 1, min(most, len(ordered)))
+    return np.asarray(ordered[places.round().astype(int)])
 
 
 def shown_range(ordered: Floats) -> tuple[float, float]:
     """All the values, unless a few lie so far out that the rest would be squeezed to a line."""
     low, high = np.quantile(thinned(ordered, 2001), [0.02, 0.98])
     reach = 2 * (high - low) or math.inf
-    return float(max(ordered[0], low - reach)), float(min(ordered[-1], high + reach))
+    first, after = np.searchsorted(ordered, [low - reach, high + reach], "right")
+    return float(ordered[first]), float(ordered[after - 1])
 
 
 def histogram(ordered: Floats, low: float, high: float, label: str) -> Bars:
@@ -44,7 +47,7 @@ def histogram(ordered: Floats, low: float, high: float, label: str) -> Bars:
 
 
 def grid(low: float, high: float, discrete: bool) -> Floats:
-    margin = 0.06 * (high - low or abs(high) or 1.0)
+    margin = max(0.06 * (high - low or abs(high) or 1.0), discrete)
     x = np.linspace(low - margin, high + margin, _CURVE_POINTS)
     return np.unique(np.maximum(x.round(), 0)) if discrete else x
 
@@ -84,7 +87,9 @@ def _density(law: Law, x: Floats, axis: Axis, bars: Bars, sample: Sample, held: 
         under = np.full(len(holdout), -0.08 * top)
         marks.append(Points(holdout, under, label="holdout", colour="warning", symbol="diamond"))
     name = "probability" if discrete else "density"
-    return Figure(name.capitalize(), axis, Axis(name, (-0.12 * top, top)), marks)
+    beyond = int(np.count_nonzero((values < x[0]) | (values > x[-1])))
+    title = name.capitalize() + f" ({counted(beyond, 'value')} off the plot)" * (beyond > 0)
+    return Figure(title, axis, Axis(name, (-0.12 * top, top)), marks)
 
 
 def _cumulative(law: Law, x: Floats, axis: Axis, ordered: Floats) -> Figure:

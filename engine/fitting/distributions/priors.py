@@ -59,7 +59,7 @@ def noise_prior(typical: float) -> list[Hyperparameter]:
             "prior_sd", "Guess at σ", typical, "By default, the spread seen in the data."
         ),
         Hyperparameter(
-            "prior_sd_worth", "Worth of that guess", 1.0, "As a number of observations."
+            "prior_sd_worth", "Worth of the σ guess", 1.0, "As a number of observations."
         ),
     ]
 

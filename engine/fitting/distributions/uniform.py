@@ -51,7 +51,8 @@ class UniformLaw(Law):
         return self._inside / (max(self.below, self.above) or 1)
 
     def _stretch(self, x: Floats) -> Floats:
-        return (np.maximum(x, self.high) - np.minimum(x, self.low)) / (self.high - self.low)
+        reach = np.maximum(x, self.high) - np.minimum(x, self.low)
+        return np.asarray(reach / (self.high - self.low))
 
     def log_density(self, x: Floats) -> Floats:
         possible = ((x >= self.low) | (self.below > 0)) & ((x <= self.high) | (self.above > 0))

@@ -72,7 +72,7 @@ def test_the_sea_is_not_said_to_have_a_trend():
         table = compare(SEA, plan)
         assert "AR(1) noise, there is no clear trend" in verdict(table).text
     assert not hypotheses(table)
-    assert compare(SEA).recommended.title == "Season, AR(1) noise"
+    assert compare(SEA).recommended.title == "Season, AR(1)"
     text = described(f"linear:{SEASON}, t", SEA)
     assert "no clear trend" in text and "0.013412" in text and "p = 0.25" in text
     assert "e-9" not in text
@@ -84,7 +84,7 @@ def test_a_real_trend_survives_and_is_read_with_its_season():
     y = 0.03 * t + 6 * np.cos(2 * np.pi * (t - 0.54)) + noise
     data = points(t, y, x_is_time=True, time_unit="year")
     table = compare(data)
-    assert table.recommended.title == "Season with trend, AR(1) noise"
+    assert table.recommended.title == "Season + trend, AR(1)"
     assert "rises with t" in verdict(table).text and "per year" in verdict(table).text
     assert "in July" in described(f"linear:{SEASON}, t", data)
 
@@ -223,7 +223,7 @@ def test_on_iris_the_simplest_degree_within_one_error_is_named():
     table = compare(IRIS, Plan.of(f"poly:{k}" for k in range(9)))
     assert (np.diff([row.score.log_likelihood for row in table.rows]) > 0).all()
     simplest = next(row for row in table.rows if table.gaps[row].size <= table.gaps[row].error)
-    assert verdict(table).text.startswith(f"Use {simplest.title}")
+    assert simplest.title in verdict(table).headline
 
 
 def test_underfit_best_and_overfit_stand_side_by_side_and_a_ridge_mends_the_last():

@@ -42,7 +42,8 @@ def _peeled(node: Node, uniform: str, symbols: Mapping[str, Any], y: Any) -> tup
             break
         side = holds.index(True)
         known = {"y": y, "c": _expression(node.arguments[side - 1], symbols)}
-        node, y = node.arguments[side], _expression(parse(_INVERSES[node.name][side]), known)
+        y = _expression(parse(_INVERSES[node.name][side]), known)
+        node = node.arguments[side]
     return _expression(node, symbols), y
 
 

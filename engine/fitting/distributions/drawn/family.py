@@ -91,7 +91,7 @@ class Drawn(Parametric):
 
     def explanation(self, fit: ParametricFit, sample: Sample) -> list[Block]:
         assert isinstance(fit.law, DrawnLaw)
-        working = Working("From the formula to the CDF and the density", _steps(fit.law))
+        working = Working("Deriving the CDF and the density", _steps(fit.law))
         return [working, *_monte_carlo(self.formula, fit.named, fit.law, self.discrete)]
 
 
