@@ -6,13 +6,13 @@ from typing import Generic, TypeVar
 
 import numpy as np
 
+from engine.analysis.graph import search
 from engine.arrays import Floats, Ints
 from engine.chain import Chain, NumberedStates
 from engine.counts.atoms import TooWideError
 from engine.counts.detail import Exact
 from engine.counts.law import DEEPEST_PLAIN, step_laws
 from engine.counts.rule import Origin, Rule
-from engine.counts.structure import reachable
 from engine.counts.verdict import Survey
 from engine.errors import LimitError
 from engine.progress import checkpoint
@@ -77,9 +77,8 @@ def cut(rule: Rule, sources: Sequence[int] | Ints, low: int, high: int, depth: f
     matrix = csr_array(entries, shape=(size + 1, size + 1))
     matrix.sum_duplicates()
     inside = np.asarray(sources) - low
-    kept = np.flatnonzero(
-        reachable(matrix, np.append(inside[(inside >= 0) & (inside < size)], size))
-    )
+    origins = np.union1d(inside[(inside >= 0) & (inside < size)], [size])
+    kept = np.flatnonzero(search(matrix, origins).reached)
     for law in faulty:
         law.check(kept[:-1] + low)
     if kept.size <= size:

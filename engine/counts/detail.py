@@ -5,7 +5,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from engine.arrays import Floats
+from engine.arrays import Floats, Ints
 from engine.counts.atoms import Atoms, ragged
 from engine.counts.draws import Draw
 
@@ -31,7 +31,7 @@ class Exact:
 
 @dataclass(frozen=True)
 class Sketch:
-    """At most `points` evenly spaced outcomes, weighted to have the true mean and variance."""
+    """At most `points` outcomes, weighted to have the true mean and variance."""
 
     points: int = 72
 
@@ -42,7 +42,24 @@ class Sketch:
         stride = 3 ** np.ceil(np.log(np.maximum(width / self.points, 1)) / np.log(3))
         lengths = np.floor(width / stride)
         low = low + np.floor((width - 1 - (lengths - 1) * stride) / 2)
-        return _matched(_spaced(draw, parameters, low, lengths, stride), *draw.moments(*parameters))
+        mean, variance = draw.moments(*parameters)
+        skewed = (stride > 1) & (mean**2 < 9 * variance) & np.isinf(draw.support(*parameters)[1])
+        atoms = _spaced(draw, parameters, low, np.where(skewed, 0, lengths), stride)
+        if skewed.any():
+            atoms = self._with_graded(atoms, draw, parameters, np.flatnonzero(skewed), high)
+        return _matched(atoms, mean, variance)
+
+    def _with_graded(
+        self, atoms: Atoms, draw: Draw, parameters: list[Floats], rows: Ints, high: Floats
+    ) -> Atoms:
+        """A law that is piled up at 0 takes cells that widen away from there."""
+        edges = np.floor((high[rows, None] + 2) ** np.linspace(0, 1, self.points + 1)) - 1
+        used = np.diff(edges) > 0
+        firsts, widths = edges[:, :-1][used], np.diff(edges)[used]
+        rows, values = rows[np.nonzero(used)[0]], firsts + (widths - 1) // 2
+        logs = draw.log_mass(values, *(each[rows] for each in parameters)) + np.log(widths)
+        parts = (atoms.rows, rows), (atoms.values, values), (atoms.logs, logs)
+        return Atoms(atoms.size, *map(np.concatenate, parts)).merged()
 
 
 @dataclass(frozen=True)
@@ -110,12 +127,16 @@ def _matched(atoms: Atoms, mean: Floats, variance: Floats) -> Atoms:
     rows = (np.cumsum(wide) - 1)[atoms.rows[chosen]]
     z = (atoms.values[chosen] - mean[wide][rows]) / np.sqrt(variance[wide])[rows]
     powers = np.vander(z, 5, increasing=True).T
-    for _ in range(8 if rows.size else 0):
+    for _ in range(20 if rows.size else 0):
         weights = np.exp(logs[chosen])
         moments = np.array([np.bincount(rows, weights * power) for power in powers]).T
         misses = [1, 0, 1] - moments[:, :3]
         tilt = np.linalg.solve(moments[:, [[0, 1, 2], [1, 2, 3], [2, 3, 4]]], misses[..., None])
         logs[chosen] += np.clip((tilt[rows, :, 0].T * powers[:3]).sum(axis=0), -2, 2)
-        if np.abs(misses).max() < 1e-9:
+        if not (unmatched := np.abs(misses).max(axis=1) > 1e-9).any():
             break
+    else:
+        if rows.size:
+            # With no weights, nothing can be concluded from it.
+            logs[np.flatnonzero(chosen)[unmatched[rows]]] = np.nan
     return Atoms(atoms.size, atoms.rows, atoms.values, logs)

@@ -79,7 +79,7 @@ def drift(rule: Rule, most: float = CEILING) -> Drift:
     changes = mean_changes(rule, counts)
     for _ in range(12):
         # Close in on each change of sign, until it lies between neighbouring counts.
-        gaps = np.flatnonzero((changes[:-1] * changes[1:] < 0) & (np.diff(counts) > 1))
+        gaps = np.flatnonzero((np.abs(np.diff(np.sign(changes))) == 2) & (np.diff(counts) > 1))
         gaps = gaps[:_MOST_FIXED_POINTS]
         if not gaps.size:
             break
@@ -101,7 +101,7 @@ def _fixed_points(counts: Floats, changes: Floats) -> tuple[FixedPoint, ...]:
     last = counts.size - 1
     for at in range(counts.size if last > 0 else 0):
         before, after = max(at - 1, 0), min(at + 1, last)
-        if changes[at] * changes[after] < 0:
+        if np.sign(changes[at]) * np.sign(changes[after]) < 0:
             slope = (changes[after] - changes[at]) / (counts[after] - counts[at])
             found.append(FixedPoint(float(counts[at] - changes[at] / slope), float(slope)))
         elif changes[at] == 0 and all(changes[each] for each in {before, after} - {at}):

@@ -7,8 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from engine.analysis import graph
-from engine.analysis.hitting import stopped
-from engine.analysis.long_run import long_run as finite_long_run
+from engine.analysis.leaving import Leaving
 from engine.analysis.stationary import stationary
 from engine.arrays import Floats, Ints, Sparse
 from engine.chain import Chain, NumberedStates
@@ -139,8 +138,12 @@ def _chances_of_ending(found: Survey, sets: list[Ints]) -> tuple[Floats, float, 
     def measure(each: Cut) -> Floats:
         """The chance of each set, then of the rest, then of a trap made by leaving steps out."""
         own = np.append(labels[np.minimum(each.counts, labels.size - 1)], len(sets))
-        ends = finite_long_run(stopped(each.chain, own >= 0), each.spread(found.origin))
-        return np.bincount(own % (len(sets) + 2), ends.distribution, len(sets) + 2)
+        moves, start = graph.moves_of(each.chain), each.spread(found.origin)
+        passing = graph.can_reach(moves, own >= 0) & (own < 0)
+        visits = np.zeros(start.size)
+        visits[passing] = Leaving.of(moves, passing).visits(start[passing]).floats
+        ends = np.where(passing, 0, start + np.minimum(visits, 1e300) @ moves)
+        return np.bincount(own % (len(sets) + 2), ends, len(sets) + 2)
 
     for depth in DEPTHS:
         ranges = doubling_ranges(found, *starts)
@@ -148,7 +151,8 @@ def _chances_of_ending(found: Survey, sets: list[Ints]) -> tuple[Floats, float, 
         result = widened(cuts, measure, lambda new, old: float(np.abs(new - old).max()))
         if result is None:
             break
-        if result.answer[-1] < 1e-12 or found.tail.fate is Fate.STAYS:
+        is_whole = abs(result.answer.sum() - 1) < 1e-9
+        if is_whole and (result.answer[-1] < 1e-12 or found.tail.fate is Fate.STAYS):
             return result.answer[:-2], result.error, result.cut.high
     return np.full(len(sets), np.nan), np.inf, None
 
@@ -165,10 +169,10 @@ def _settled(found: Survey, members: Ints, *, endless: bool) -> Settled | None:
         elif len(wells) == 1 and wells[0].stable and anchor >= size:
             law = step_law(found.rule, anchor, Sketch())
             variance = law.atoms.mean(law.changes**2)[0] / (1 - (1 + wells[0].slope) ** 2)
-            reach = 7 * np.sqrt(variance) + 16
+            reach = 7.5 * np.sqrt(variance) + 16
             while True:
                 yield max(int(anchor - reach), 0), int(min(anchor + reach, found.structure.highest))
-                reach *= 1.25 if reach < 9 * np.sqrt(variance) else 2
+                reach *= 1.2 if reach < 10 * np.sqrt(variance) else 2
         else:
             yield from doubling_ranges(found)
 

@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from engine.analysis.graph import can_reach, mask, search
 from engine.arrays import Bools, Floats, Ints, Sparse
 from engine.counts.detail import ENDLESS, Exact, Extremes
 from engine.counts.drift import ladder
@@ -47,20 +48,8 @@ class Structure:
 
     def leads_to(self, nodes: Sequence[int] | Ints, barred: Sequence[int] | Ints = ()) -> Bools:
         """From which nodes one of `nodes` can be reached, without setting out from a barred one."""
-        allowed = np.ones(self.size + 1)
-        allowed[np.asarray(barred, dtype=np.intp)] = 0
-        return reachable(self.graph.T.multiply(allowed[None, :]).tocsr(), nodes)
-
-
-def reachable(graph: Sparse, sources: Sequence[int] | Ints) -> Bools:
-    from scipy.sparse.csgraph import dijkstra
-
-    if not len(sources):
-        return np.zeros(graph.shape[0], np.bool_)
-    graph = graph.copy()
-    graph.eliminate_zeros()
-    distances: Floats = dijkstra(graph, indices=sources, unweighted=True, min_only=True)
-    return np.isfinite(distances)
+        size = self.size + 1
+        return can_reach(self.graph, mask(nodes, size), ~mask(barred, size))
 
 
 def structure(rule: Rule, starts: Sequence[int], marked: Sequence[int] = ()) -> Structure:
@@ -116,21 +105,18 @@ def _on_graph(
 
     def graph_of(sources: Floats, targets: Floats) -> Sparse:
         ends = tuple(np.minimum(each, size).astype(np.int32) for each in (sources, targets))
-        return csr_array((np.ones(sources.size, np.float32), ends), shape=(size + 1, size + 1))
+        return csr_array((np.ones(sources.size), ends), shape=(size + 1, size + 1))
 
-    origins = np.minimum(starts, size)
+    origins = np.unique(np.minimum(starts, size))
     graph = graph_of(sources, targets)
-    reached = reachable(graph, origins)
+    reached = search(graph, origins).reached
     _check(laws, reached[:size])
     residue, spacing, is_dense = 0, 1, True
     if reached[size]:
         met = targets[reached[sources.astype(np.intp)] & (targets >= size // 2)]
         unbounded = bool(((met >= ENDLESS / 1e3) & (met < ENDLESS * 1e3)).any())
         met = np.unique(np.append(met[met < CEILING], [each for each in starts if each >= size]))
-        large = (rungs.counts[rungs.atoms.rows] >= size // 2) & (rungs.atoms.values < CEILING)
-        steps = np.concatenate([rungs.changes[large], np.diff(met)]).astype(np.int64)
-        spacing = max(int(np.gcd.reduce(steps)), 1)
-        residue = int(met[0]) % spacing if met.size else 0
+        residue, spacing = _lattice(rule, met, rungs.counts, size, highest)
         is_dense = np.count_nonzero(np.diff(met) == spacing) >= 8
         is_dense = is_dense or unbounded or max(starts) >= size
         beyond = _probes(rungs.counts, met[met >= size][:64], residue, spacing, size, highest)
@@ -138,13 +124,28 @@ def _on_graph(
         _check_beyond(rule, outside, size, spacing if is_dense else 0)
         returns = outside.atoms.values[outside.atoms.values < size]
         graph = graph + graph_of(np.full(returns.size, size), returns)
-        reached = reachable(graph, origins)
+        reached = search(graph, origins).reached
         _check(laws, reached[:size])
     else:
         highest = float(np.flatnonzero(reached)[-1])
     nodes = np.flatnonzero(reached)
     closed = _closed_sets(graph, nodes)
     return Structure(size, graph, nodes, closed, highest, residue, spacing), is_dense
+
+
+def _lattice(rule: Rule, met: Floats, rungs: Floats, size: int, highest: float) -> tuple[int, int]:
+    """The sparsest evenly spaced counts that hold those met, and that large counts keep to."""
+    first = int(met[0]) if met.size else 0
+    spacing = int(np.gcd.reduce(np.diff(met).astype(np.int64))) or max(first, 1)
+    while spacing > 1:
+        counts = _probes(rungs, met[:1], first % spacing, spacing, size // 2, highest)
+        law = step_law(rule, counts, Extremes())
+        steps = law.changes[law.atoms.values < CEILING].astype(np.int64)
+        finer = int(np.gcd.reduce(steps, initial=spacing))
+        if finer == spacing:
+            break
+        spacing = finer
+    return first % spacing, spacing
 
 
 def _probes(

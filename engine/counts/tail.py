@@ -11,6 +11,7 @@ from enum import Enum, auto
 import numpy as np
 
 from engine.arrays import Floats
+from engine.counts.atoms import TooWideError
 from engine.counts.detail import Sketch
 from engine.counts.law import Law, step_law
 from engine.counts.rule import Rule, is_draw, is_random
@@ -46,7 +47,10 @@ def tail(rule: Rule, residue: int = 0, spacing: int = 1) -> Tail:
     firsts = (_SCALES // spacing)[:, None] + np.arange(period)
     counts = (firsts * spacing + residue).ravel()
     points = {0: 72, 1: 648, 2: 144}.get(sum(map(is_draw, walk(rule.tree))), 72)
-    coarse, fine = (step_law(rule, counts, Sketch(each)) for each in (points, 3 * points))
+    try:
+        coarse, fine = (step_law(rule, counts, Sketch(each)) for each in (points, 3 * points))
+    except TooWideError as error:
+        return Tail(Fate.UNKNOWN, str(error))
     if fine.faulty.any():
         return Tail(Fate.UNKNOWN, f"{_WHERE} the rule can fail, so they cannot be tested.")
     moving = fine.atoms.mean(1.0 * (fine.changes != 0))
@@ -54,7 +58,8 @@ def tail(rule: Rule, residue: int = 0, spacing: int = 1) -> Tail:
         return Tail(Fate.STAYS, f"{_WHERE} nothing moves.")
     if moving.all():
         jumps = fine.atoms.reduce(np.maximum, np.abs(fine.changes), 0) / counts
-        found = _small_steps(coarse, fine) if jumps.max() < 0.01 else _large_steps(coarse, fine)
+        with np.errstate(all="ignore"):
+            found = (_small_steps if jumps.max() < 0.01 else _large_steps)(coarse, fine)
         if found is not None:
             return found
     return Tail(
@@ -114,8 +119,7 @@ def _holds_up(values: Floats, errors: Floats) -> bool:
 def _small_steps(coarse: Law, fine: Law) -> Tail | None:
     mean, error = _change(coarse, fine, 1)
     square = _by_scale(fine.atoms.mean(fine.changes**2))
-    scale = 2 * _by_scale(fine.counts) / square
-    pull, doubt = mean * scale, error * scale
+    pull, doubt = (each / square * 2 * _by_scale(fine.counts) for each in (mean, error))
     growth = np.log(square[-1] / square[0]).mean() / np.log(_SCALES[-1] / _SCALES[0])
     doubt = doubt + 1e-6
     if not (np.abs(pull) > 10).all():
@@ -162,7 +166,9 @@ def _large_steps(coarse: Law, fine: Law) -> Tail | None:
     counts, atoms = fine.counts, fine.atoms
     crashes = _by_scale(atoms.mean(1.0 * (atoms.values < np.sqrt(counts)[atoms.rows])))
     rare = crashes[-1].max() <= crashes[0].max() * (_SCALES[0] / _SCALES[-1]) ** 1.1
-    size = _by_scale(atoms.mean(np.abs(np.log((atoms.values + 1) / (counts[atoms.rows] + 1)))))
+    size = _by_scale(
+        atoms.mean(np.abs(np.log1p(np.minimum(fine.changes, 1e100) / (counts[atoms.rows] + 1))))
+    )
     log_change, log_error = _change(coarse, fine, 0)
     change, error = _change(coarse, fine, -1e-4)
     if rare and (change > error).all() and _holds_up(log_change / size, log_error / size + 1e-6):

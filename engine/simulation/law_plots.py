@@ -4,12 +4,12 @@ import numpy as np
 
 from engine.arrays import Floats
 from engine.counts.rule import CEILING
-from engine.presentation.figures import Axis, Band, Figure, Line, Mark, Whiskers
+from engine.presentation.figures import Axis, Band, Figure, Line, Mark
 from engine.presentation.numbers import listed, number_text
 from engine.simulation.live import Live
 from engine.simulation.path_plots import (
     Plot,
-    centres,
+    band_mark,
     state_bars,
     theory_marks,
     theory_note,
@@ -21,7 +21,7 @@ from engine.simulation.theory import BAND, even_edges, grouped
 _MOST_LINES = 6
 _MOST_POINTS = 160
 _ENOUGH_RUNS = 50
-_MORE_RUNS = " Each run gives one value, so try more runs."
+_MORE_RUNS = " Try more runs."
 
 
 def _since(live: Live, began: float) -> str:
@@ -127,8 +127,7 @@ def distribution_now(live: Live, *, log: bool) -> Plot:
         marks.append(theory_marks(edges, chances, "exact", sideways=False))
         if runs >= _ENOUGH_RUNS:
             half = BAND * np.sqrt(chances * (1 - chances) / runs)
-            low_ends, high_ends = np.maximum(chances - half, 0), np.minimum(chances + half, 1)
-            marks.append(Whiskers(centres(edges), low_ends, high_ends, label="95%", colour="text"))
+            marks.append(band_mark(edges, chances, half, sideways=False))
         if live.tally.began:
             note = "Exact from where the runs were at the last change."
     elif forecast is not None:

@@ -18,7 +18,7 @@ class Choice(StrEnum):
     WHOLE_PATHS = "Paths, whole run"
     OCCUPANCY = "Time in each state"
     AVERAGES = "Running averages"
-    DISTRIBUTION = "Where the runs are now"
+    DISTRIBUTION = "Runs at this step"
     HITTING = "Hitting times"
 
 

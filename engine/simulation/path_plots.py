@@ -15,6 +15,7 @@ from engine.simulation.theory import even_edges
 _WINDOW = 50
 _NAMED_RUNS = 5
 _MOST_BINS = 150
+_MOST_MARKED = 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,11 +43,24 @@ def state_bars(live: Live, edges: Floats, shares: Floats, *, sideways: bool) -> 
 
 
 def theory_marks(edges: Floats, shares: Floats, label: str, *, sideways: bool) -> Mark:
-    shown = shares > 0 if np.count_nonzero(shares) <= 24 else np.ones(shares.size, np.bool_)
+    shown = (
+        shares > 0 if np.count_nonzero(shares) <= _MOST_MARKED else np.ones(shares.size, np.bool_)
+    )
     x, y = (centres(edges)[shown], shares[shown])[:: -1 if sideways else 1]
-    if np.count_nonzero(shares) > 24:
+    if np.count_nonzero(shares) > _MOST_MARKED:
         return Line(x, y, label=label, colour="text", width=1.5)
     return Points(x, y, label=label, colour="text", symbol="diamond", size=6)
+
+
+def band_mark(edges: Floats, shares: Floats, half: Floats, *, sideways: bool) -> Mark:
+    """Whiskers, or an outline where they would crowd the bars."""
+    places, low, high = centres(edges), np.maximum(shares - half, 0), np.minimum(shares + half, 1)
+    if np.count_nonzero(shares) <= _MOST_MARKED:
+        shown = shares > 0
+        ends = places[shown], low[shown], high[shown]
+        return Whiskers(*ends, label="95%", colour="text", sideways=sideways)
+    x, y = (np.r_[places, np.nan, places], np.r_[low, np.nan, high])[:: -1 if sideways else 1]
+    return Line(x, y, label="95%", colour="muted", width=1.0, dashed=True)
 
 
 def _state_axis(live: Live, paths: list[tuple[Floats, Ints]], *, log: bool) -> Axis:
@@ -61,7 +75,7 @@ def _state_axis(live: Live, paths: list[tuple[Floats, Ints]], *, log: bool) -> A
     high = max(high, low + 10)
     # Rounded, so that the axis stays still while the runs jitter.
     unit = 10 ** np.floor(np.log10(high - low)) / 2
-    low, high = low // unit * unit, (high // unit + 1) * unit
+    low, high = 0 if low < high / 3 else low // unit * unit, (high // unit + 1) * unit
     return Axis("count", (low - max(0.6, 0.02 * (high - low)), high), whole=True)
 
 
@@ -106,7 +120,7 @@ def _paths(
                 opacity=0.9 if live.is_rule or run < 2 else 0.5,
             )
         )
-    marks.reverse()
+
     if live.is_rule:
         marks += _drift_and_explosions(live, span)
     else:
@@ -171,12 +185,9 @@ def occupancy(live: Live, *, log: bool, axis: Axis | None = None) -> Plot:
         spread = theory.spread(states)
         widest = max(widest, expected.max())
         same_bins = edges[1] - edges[0] == theory.edges[1] - theory.edges[0] and not axis.log
-        if spread is not None and tally.elapsed and same_bins:
+        if spread is not None and spread.any() and tally.elapsed and same_bins:
             middle, half = theory.expected(states, theory.edges), spread / np.sqrt(tally.elapsed)
-            some = slice(None, None, 1 + middle.size // 20)
-            low, high = np.maximum(middle - half, 0)[some], np.minimum(middle + half, 1)[some]
-            places = centres(theory.edges)[some]
-            marks.append(Whiskers(places, low, high, label="95%", colour="text", sideways=True))
+            marks.append(band_mark(theory.edges, middle, half, sideways=True))
         marks.insert(1, theory_marks(edges, expected, "theory", sideways=True))
     across = Axis("share of time", (0, min(_rounded_up(1.15 * widest), 1.05)))
     title = "Time at each count" if live.is_rule else "Time in each state"
@@ -207,9 +218,5 @@ def theory_note(live: Live) -> str:
         return "There is no stationary distribution to compare with."
     inside = int(np.count_nonzero(theory.class_of(states) >= 0))
     if inside == states.size:
-        return (
-            "Each run settles on its own closed class, not on the mixture, and so does the theory."
-        )
-    return (
-        f"The theory covers only the {inside:,} of {counted(states.size, 'run')} in a closed class."
-    )
+        return "Each run settles on its own class, not on the mixture."
+    return f"Theory covers only runs in a closed class: {inside:,} of {states.size:,}."

@@ -91,7 +91,7 @@ def theories(process: Process, origin: Origin) -> Iterator[Theory]:
     yield theory
     if chain is not None:
         moves = graph.restricted(graph.moves_of(chain), states)
-        stored = moves.size if isinstance(moves, np.ndarray) else moves.nnz + 20 * states.size
+        stored = graph.entry_count(moves) + 20 * states.size
         if (stored + theory.classes) * theory.edges.size <= _MOST_BAND_WORK:
             yield replace(theory, variances=_variances(theory, moves, chain.kind))
 

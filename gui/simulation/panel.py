@@ -32,7 +32,7 @@ _FIRST_SPEED_FOR_COUNTS = 50
 
 
 class _Slot(QWidget):
-    """A plot, with the menu that chooses it and a line of comment."""
+    """A plot, and the menu that chooses it. The panel places the menu."""
 
     def __init__(self, name: str) -> None:
         super().__init__()
@@ -72,10 +72,13 @@ class SimulationPanel(QWidget):
             driver.send_data,
         )
         self.slots = _Slot("Left plot"), _Slot("Right plot")
-        self.log = QCheckBox("Log axis")
-        self.clock = Label(role="note")
-        self.note = Label(role="note")
-        self.note.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self.log = QCheckBox("Log")
+        self.log.setToolTip(plain_tip("Plot counts on a logarithmic axis."))
+        self.clock = Label()
+        self.note = Label(role="note", wrap=True)
+        # Its text must not move the plots as it changes.
+        self.note.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        self.note.setFixedHeight(2 * self.fontMetrics().height())
         self.problem = Label(role="note", wrap=True)
         self.problem.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self._chose_axis = False
