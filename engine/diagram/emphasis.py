@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from engine.arrays import Ints
+from engine.arrays import Bools, Ints
 from engine.diagram.curves import point_at
 from engine.diagram.placement import with_labels_placed
 from engine.diagram.shapes import Diagram
@@ -30,7 +30,7 @@ def of_states(diagram: Diagram, states: Collection[int]) -> Diagram:
     part = diagram.only(diagram.touching(indices))
     leaving = np.isin(part.sources, indices)
     part = replace(part, opacities=np.where(leaving, 1.0, 0.6))
-    return _labelled(part, np.argsort(-np.nan_to_num(part.weights) - leaving))
+    return _labelled(part, np.argsort(-np.nan_to_num(part.weights) - leaving), ~leaving)
 
 
 def of_flows(diagram: Diagram, flows: Mapping[Edge, float], measure: Measure) -> Diagram:
@@ -45,10 +45,10 @@ def of_flows(diagram: Diagram, flows: Mapping[Edge, float], measure: Measure) ->
     return _labelled(part, np.argsort(-amounts))
 
 
-def _labelled(part: Diagram, by_importance: Ints) -> Diagram:
+def _labelled(part: Diagram, by_importance: Ints, from_end: Bools | None = None) -> Diagram:
     wanted = np.zeros(len(part.edges), dtype=bool)
     wanted[by_importance[:_MOST_LABELS]] = True
-    return with_labels_placed(part, wanted) if part.edges else part
+    return with_labels_placed(part, wanted, from_end) if part.edges else part
 
 
 def token_position(diagram: Diagram, edge: Edge, progress: float, run: int) -> complex:

@@ -30,14 +30,14 @@ def state_at(nodes: Nodes, point: complex, reach: float) -> Hit:
     return Hit(nodes.ids[nearest], on_rim=bool(gaps[nearest] > -5))
 
 
-def hit_test(diagram: Diagram, point: complex, reach: float) -> Hit:
+def hit_test(diagram: Diagram, point: complex, reach: float, labels: bool = True) -> Hit:
     """States come before labels, and labels before lines."""
     hit = state_at(diagram.nodes, point, reach)
     if not diagram.edges or (hit.state is not None and not hit.on_rim):
         return hit
     offsets, halves = diagram.label_centres - point, diagram.label_sizes / 2
     inside = (np.abs(offsets.real) < halves.real) & (np.abs(offsets.imag) < halves.imag)
-    if (on_label := inside & diagram.labelled).any():
+    if (on_label := inside & diagram.labelled & labels).any():
         return Hit(edge=diagram.edges[int(on_label.argmax())])
     if hit.state is not None:
         return hit

@@ -16,6 +16,7 @@ _SIDES = np.tile([1.0, -1.0, 0.0], len(_ALONG))
 _MARGIN = 1.5 + 1.5j
 # A dense diagram labels all its edges up to this many, and after that only the strong ones.
 _ALWAYS_LABELLED = 72
+_LONG_EDGE = 420.0
 _MOST_INK = 400
 _MOST_LABELS = 6_000
 
@@ -30,7 +31,8 @@ def worth_labelling(diagram: Diagram) -> Bools:
     return worthy
 
 
-def with_labels_placed(diagram: Diagram, wanted: Bools) -> Diagram:
+def with_labels_placed(diagram: Diagram, wanted: Bools, from_end: Bools | None = None) -> Diagram:
+    """With `from_end`, a long edge's label stays near its end, or where False, its start."""
     nodes, sizes = diagram.nodes, diagram.label_sizes
     ink = Ink.of(diagram)
     places, sides = diagram.label_places.copy(), diagram.label_sides.copy()
@@ -38,7 +40,11 @@ def with_labels_placed(diagram: Diagram, wanted: Bools) -> Diagram:
     # Short edges have the least choice, so they choose first.
     lengths = np.abs(diagram.curves[:, 3] - diagram.curves[:, 0])
     order = np.flatnonzero(wanted)[np.argsort(lengths[wanted].round(), kind="stable")]
-    spots = beside(diagram.curves[order, None], _PLACES, _SIDES, sizes[order, None])
+    along = np.tile(_PLACES, (len(sizes), 1))
+    if from_end is not None:
+        shares = _LONG_EDGE / np.maximum(lengths, _LONG_EDGE)[:, None]
+        along = along * shares + from_end[:, None] * (1 - shares)
+    spots = beside(diagram.curves[order, None], along[order], _SIDES, sizes[order, None])
     preferences = _preferences(diagram)[order]
     # The boxes to keep clear of: the states, and then each label as it is placed.
     centres = np.concatenate([nodes.centres, np.zeros(len(order))])
@@ -48,8 +54,8 @@ def with_labels_placed(diagram: Diagram, wanted: Bools) -> Diagram:
         checkpoint()
         half = sizes[k] / 2 + _MARGIN
         x, y = options.real, options.imag
-        low = complex(x.min(), y.min()) - half - (6 + 6j)
-        high = complex(x.max(), y.max()) + half + (6 + 6j)
+        low = complex(x.min(), y.min()) - half - (11 + 11j)
+        high = complex(x.max(), y.max()) + half + (11 + 11j)
         nearby = _overlap(centres[:boxes] - (low + high) / 2, halves[:boxes] + (high - low) / 2)
         near_states, near_labels = np.flatnonzero(nearby[:states]), np.flatnonzero(nearby[states:])
         to_states = _separation(
@@ -66,9 +72,9 @@ def with_labels_placed(diagram: Diagram, wanted: Bools) -> Diagram:
         # In a thicket, a sample of the lines tells as much as all of them.
         found = found[:: len(found) // _MOST_INK + 1]
         to_ink = _separation(options[:, None] - ink.points[found], half)
-        costs = costs + _closeness(to_ink, 6) + _closeness(to_labels, 6)
+        costs = costs + _closeness(to_ink, 11) + _closeness(to_labels, 6)
         best = np.where(blocked, np.inf, costs).argmin()
-        places[k], sides[k], labelled[k] = _PLACES[best], _SIDES[best], True
+        places[k], sides[k], labelled[k] = along[k, best], _SIDES[best], True
         centres[boxes], halves[boxes] = options[best], sizes[k] / 2
         boxes += 1
     return replace(diagram, label_places=places, label_sides=sides, labelled=labelled)

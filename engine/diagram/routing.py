@@ -30,11 +30,18 @@ def routed(diagram: Diagram) -> Diagram:
     lengths = np.abs(centres[diagram.targets] - centres[diagram.sources])
     bends = np.where(free, natural_bends(lengths, diagram.paired), diagram.bends)
     strongest = np.argsort(-diagram.opacities * free, kind="stable")[:_MOST_ROUTED]
+    settled = set()
     for k in np.sort(strongest[free[strongest]]).tolist():
         checkpoint()
-        opposite = diagram.index.get(diagram.edges[k][::-1])
-        taken = None if opposite is None else -bends[opposite]
-        bends[k] = _clear_bend(diagram, k, bends[k], taken)
+        if k in settled:
+            continue
+        opposite, natural = diagram.index.get(diagram.edges[k][::-1]), bends[k]
+        taken = None if opposite is None or free[opposite] else -bends[opposite]
+        bends[k] = _clear_bend(diagram, k, natural, taken)
+        if opposite is not None and free[opposite] and bends[k] != natural:
+            # The way back makes room, so that a pair passes an obstacle side by side.
+            bends[opposite] = _clear_bend(diagram, opposite, natural, -bends[k])
+            settled.add(opposite)
     return _with_loops_turned(replace(diagram, bends=bends))
 
 
@@ -58,7 +65,7 @@ def _clear_bend(diagram: Diagram, k: int, natural: float, taken: float | None) -
     toll = 0.02 * max(1, len(nodes.ids) / 60)
     costs = _intrusions(places[near], reach, length, options) + toll * np.abs(options - natural)
     if taken is not None:
-        costs += 100 * (np.abs(options - taken) < max(natural, 18))
+        costs += 100 * (np.abs(options - taken) < max(1.4 * natural, 18))
     return float(options[costs.argmin()])
 
 

@@ -12,7 +12,7 @@ from engine.edits.formulas import constant_value
 from engine.edits.states import add_states
 from engine.errors import FormulaError, MarkovError
 from engine.layout import row_beside
-from engine.model import Edge, Model, is_rest
+from engine.model import Edge, Model, is_drawable, is_rest
 from engine.presentation.escaping import from_spreadsheet_text, spreadsheet_text
 from engine.progress import checkpoint
 
@@ -26,6 +26,7 @@ def set_cells(model: Model, cells: Mapping[Edge, str]) -> Model:
     """A blank or a 0 is no edge. The diagonal of a rate matrix follows from its row."""
     formulas = {}
     for edge, text in cells.items():
+        checkpoint()
         if model.kind is Kind.RATES and edge[0] == edge[1]:
             continue
         formulas[edge] = "" if not text.strip() or constant_value(text) == 0 else text
@@ -78,6 +79,8 @@ def is_block_for(model: Model, text: str) -> bool:
     if "\t" not in text and _MATRIX_TEXT.search(text):
         return False
     block = split_block(text)
+    if not is_drawable(0, sum(bool(cell.strip("0.,%")) for row in block for cell in row)):
+        return False
     if labels := labels_of(block):
         return set(labels[0]) <= set(model.names)
     # A header row is all words, where a row of formulas would hold a number or a known name.

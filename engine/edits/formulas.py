@@ -1,5 +1,6 @@
 """Reads and rewrites the formulas of a row, keeping them as a person would write them."""
 
+from collections import Counter
 from contextlib import suppress
 from fractions import Fraction
 from functools import lru_cache
@@ -52,6 +53,12 @@ def divided(formula: str, divisor: Scalar) -> str:
     return f"{operand(formula, ('*',))}/{operand(formula_text(divisor), ())}"
 
 
+def _times(count: int, term: str) -> str:
+    # Side by side, 2 and a name such as e1 would read as one number.
+    adjoins = term[0].isalpha() and term[0] not in "eE"
+    return term if count == 1 else f"{count}{'' if adjoins else '*'}{term}"
+
+
 def _complemented(formula: str) -> str:
     """For a formula of the form 1-x, the text of x. Otherwise nothing."""
     head, _, tail = formula.partition("-")
@@ -67,12 +74,12 @@ def rest_formula(row: tuple[str, ...]) -> str:
     others = [formula for formula in row if not is_rest(formula)]
     left: Scalar = Fraction(1)
     terms = []
-    for formula in others:
+    for formula, times in Counter(others).items():
         value = constant_value(formula)
         if value is None:
-            terms.append(operand(formula, ("*", "/")))
+            terms.append(_times(times, operand(formula, ("*", "/"))))
         else:
-            left -= value
+            left -= times * value
     total = "-".join([formula_text(left if terms else max(left, Fraction(0))), *terms])
     if len(others) == 1:
         total = _complemented(others[0]) or total

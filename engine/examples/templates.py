@@ -15,7 +15,7 @@ from engine.model import REST, Layout, Model, Parameter, is_drawable
 
 # For each formula, the sources and targets of the edges that carry it.
 _Moves = Mapping[str, tuple[Ints, Ints]]
-_GRID_SPACING = 170.0
+_GRID_WIDTH, _GRID_HEIGHT = 240.0, 160.0
 
 
 @dataclass(frozen=True)
@@ -97,7 +97,7 @@ def _grid_walk(side: int) -> Model:
     names = [f"{row},{column}" for row in range(1, side + 1) for column in range(1, side + 1)]
     model = _model(names, moves, (Parameter("p", Fraction(1, 5), Fraction(0), Fraction(1, 4)),))
     positions = {
-        state.id: (state.id % side * _GRID_SPACING, state.id // side * _GRID_SPACING)
+        state.id: (state.id % side * _GRID_WIDTH, state.id // side * _GRID_HEIGHT)
         for state in model.states
     }
     return replace(model, layout=Layout(positions))

@@ -50,7 +50,7 @@ class Canvas(QWidget):
         self.gesture: gestures.Gesture | None = None
         self.pointer: complex | None = None
         self.space_is_down = False
-        self._hover = Hit()
+        self._hover = self._pressed = Hit()
         self._pressed_at: complex | None = None
         self._has_dragged = False
         # The view follows the window's size until the user edits, pans or zooms.
@@ -107,7 +107,13 @@ class Canvas(QWidget):
         return as_point(self.camera.to_screen(point)).toPoint()
 
     def hit(self, point: complex) -> Hit:
-        return hit_test(self.scene.diagram, point, _REACH_PIXELS / max(self.camera.zoom, 0.4))
+        """Edges that are brought forward come first, and the others then have no labels."""
+        diagram, (front, _) = self.scene.diagram, self.scene.still().front
+        reach = _REACH_PIXELS / max(self.camera.zoom, 0.4)
+        found = hit_test(front, point, reach)
+        if found != Hit() or front is diagram:
+            return found
+        return hit_test(diagram, point, reach, labels=False)
 
     def type_at(self, item: int | Edge, afterwards: Callable[[], object] | None = None) -> None:
         """Open the field on a state's name or an edge's formula."""
@@ -187,7 +193,9 @@ class Canvas(QWidget):
             brush, shown = shot.brush(painter), self.backdrop.shown
             if lifted := shot.still.lifted | (shown.still.lifted if shown else frozenset()):
                 live.paint_lifted(brush, diagram, lifted)
-            live.paint_selection(brush, diagram, self.document.selection, self._hover)
+            front, _ = shot.still.front
+            pointed = front if shot.still.focus and self._hover.edge in front.index else diagram
+            live.paint_selection(brush, pointed, self.document.selection, self._hover)
             if self.gesture is not None:
                 self.gesture.paint(brush)
             elif self.pointer is not None and not self.document.overlay.picking:
@@ -234,7 +242,8 @@ class Canvas(QWidget):
         self._pressed_at, self._has_dragged = as_complex(event.position()), False
 
     def _gesture_at(self, point: complex, adding: bool) -> gestures.Gesture | None:
-        hit, chosen, select = self.hit(point), self.document.selection, self.commands.select
+        hit = self._pressed = self.hit(point)
+        chosen, select = self.document.selection, self.commands.select
         if hit.state is not None and self.document.overlay.picking:
             self.commands.toggle(self.document.overlay.picking, [hit.state])
         elif hit.state is not None and adding:
@@ -274,7 +283,12 @@ class Canvas(QWidget):
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
         point = self.camera.to_scene(as_complex(event.position()))
-        hit = self.hit(point)
+        # The first click may have changed which edges are in front.
+        hit = (
+            self._pressed
+            if self._pressed.edge in self.document.selection.edges
+            else self.hit(point)
+        )
         picks = self.document.overlay.picking and hit.state is not None
         if event.button() != Qt.MouseButton.LeftButton or picks:
             self.mousePressEvent(event)

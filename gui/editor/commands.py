@@ -1,7 +1,7 @@
 """What the user can do to the chain, each as one undoable step."""
 
 from collections.abc import Callable, Collection
-from functools import wraps
+from functools import partial, wraps
 from typing import Concatenate, Literal, ParamSpec
 
 from PySide6.QtCore import QMimeData, QObject, Signal
@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QApplication
 
 from engine import formats
 from engine.chain import Kind
-from engine.edits import edges, fragments, removal, states
+from engine.edits import cells, edges, fragments, removal, states
 from engine.edits.fixes import Fix, rescale_rows
 from engine.edits.kinds import with_kind
 from engine.errors import MarkovError
@@ -20,6 +20,7 @@ from gui.document import Document, Selection
 from gui.tasks import Task
 
 _Arguments = ParamSpec("_Arguments")
+_PASTED_AT_ONCE = 4_000
 _FRAGMENT = "application/x-markovlab-chain"
 
 
@@ -163,13 +164,26 @@ class Commands(QObject):
         if data is not None and data.hasFormat(_FRAGMENT):
             self._insert(chain_file.loads(bytes(data.data(_FRAGMENT).data()).decode()), centre)
         else:
-            self.open_text(QApplication.clipboard().text())
+            self._open_text(QApplication.clipboard().text())
+
+    @_reported
+    def paste_cells(self, row: int, column: int) -> None:
+        """A block goes into the matrix at these indices. Another chain opens as a new one."""
+        text, deliver = QApplication.clipboard().text(), partial(self.document.edit, label="Paste")
+        if not cells.is_block_for(self.model, text):
+            self._open_text(text)
+            return
+        pasting = partial(cells.paste_block, self.model, cells.split_block(text), row, column)
+        if len(text) <= _PASTED_AT_ONCE:
+            deliver(pasting())
+        else:
+            self._in_background(deliver, pasting)
 
     @_reported
     def duplicate(self) -> None:
         self._insert(fragments.fragment(self.model, self.document.selection.states), None)
 
-    def open_text(self, text: str) -> None:
+    def _open_text(self, text: str) -> None:
         if not text.strip():
             raise MarkovError("There is nothing to paste. Copy some states, or a matrix as text.")
         offer = self.document.offer_model

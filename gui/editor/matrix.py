@@ -13,7 +13,6 @@ from PySide6.QtWidgets import (
 
 from engine.edits import cells
 from engine.edits.edges import check_formula
-from engine.errors import MarkovError
 from engine.model import Edge
 from gui import theme
 from gui.document import Change
@@ -81,16 +80,9 @@ class MatrixView(QTableView):
             self._copying.start(cells.block_text, model, rows, columns)
 
     def paste(self) -> None:
-        text, model = QApplication.clipboard().text(), self._commands.model
-        try:
-            if not cells.is_block_for(model, text):
-                self._commands.open_text(text)
-                return
-            rows, columns = self._selected()
-            corner = [model.index_of(each[0]) if each else 0 for each in (rows, columns)]
-            self._document.edit(cells.paste_block(model, cells.split_block(text), *corner), "Paste")
-        except MarkovError as error:
-            self._document.notify(f"Nothing was pasted. {error}", problem=True)
+        model = self._document.model
+        row, column = (model.index_of(ids[0]) if ids else 0 for ids in self._selected())
+        self._commands.paste_cells(row, column)
 
     def clear_cells(self) -> None:
         model, (rows, columns) = self._commands.model, map(set, self._selected())

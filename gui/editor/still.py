@@ -50,7 +50,7 @@ class Still:
         return self.diagram.only(~moving) if self.lifted else self.diagram
 
     @cached_property
-    def _front(self) -> tuple[Diagram, str | None]:
+    def front(self) -> tuple[Diagram, str | None]:
         """The edges that are shown at full strength, and their colour if it is not the usual."""
         diagram = self._edges_at_rest
         if self.focus:
@@ -62,7 +62,7 @@ class Still:
     def paint(self, brush: Brush) -> Steps:
         diagram, nodes, overlay = self._edges_at_rest, self.diagram.nodes, self.overlay
         yield from self._shade_classes(brush, diagram)
-        front, colour = self._front
+        front, colour = self.front
         if front is not diagram:
             yield from brush.edges(diagram, strength=0.22)
         witness = emphasis.of_edges(diagram, overlay.witness)

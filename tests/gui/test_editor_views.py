@@ -93,6 +93,18 @@ def test_another_chain_on_the_clipboard_is_offered_whole(user, qtbot, text, keys
     )
 
 
+def test_a_bad_block_changes_nothing_and_a_large_one_is_pasted_in_the_background(user, settle):
+    user.press("Ctrl+M")
+    QApplication.clipboard().setText("0.5\t0.5\n1\t2 +")
+    user.press("Ctrl+V")
+    assert "Row “drizzle”, column “drizzle”" in user.messages[0]
+    assert not user.document.is_modified
+    QApplication.clipboard().setText("\n".join(["\t".join(["0.025"] * 40)] * 40))
+    user.press("Ctrl+V")
+    settle()
+    assert user.rows == [[0.025] * 40] * 40
+
+
 def test_awkward_names_stay_text(user):
     model = load_example("two_classes")
     for state, name in enumerate(AWKWARD):
@@ -122,6 +134,17 @@ def test_every_label_is_shown_and_none_overlap(user, name):
     for label, box in zip(diagram.labels, boxes, strict=True):
         assert metrics.horizontalAdvance(label.text) <= box.width()
         assert QRectF(user.canvas.rect()).contains(user.canvas.camera.transform.mapRect(box))
+
+
+def test_a_dense_chain_brings_the_selected_states_labels_forward_to_be_clicked(user):
+    user.document.load(laid_out(read_model(CREDIT).model))
+    user.click(user.at(3))
+    front, _ = user.canvas.scene.still().front
+    assert set(front.edges) == {edge for edge in user.model.edges if 3 in edge}
+    for edge, centre in zip(front.edges, front.label_centres, strict=True):
+        user.click(user.at(3))
+        user.click(user.canvas.on_screen(centre))
+        assert user.document.selection.edges == {edge}
 
 
 def colour_at(user, point):

@@ -136,6 +136,13 @@ def test_a_rest_is_written_out_simply(typed, spelt):
     assert with_kind(row_model("", typed, "rest"), Kind.RATES)[0].edges[0, 2] == spelt
 
 
+@pytest.mark.parametrize(
+    ("typed", "spelt"), [("p", "1-2p"), ("e1", "1-2*e1"), ("p+q", "1-2*(p+q)")]
+)
+def test_like_terms_of_a_rest_are_collected(typed, spelt):
+    assert with_kind(row_model(typed, typed, "rest"), Kind.RATES)[0].edges[0, 2] == spelt
+
+
 def test_shared_rests_are_written_out_as_rates():
     rates, _ = with_kind(row_model("a-1/4", "rest", "rest"), Kind.RATES)
     assert matrix(rates.with_values({"a": Fraction(3, 4)}))[0].tolist() == [-0.5, 0.25, 0.25]
@@ -190,3 +197,8 @@ def test_a_range_pulls_its_value_in():
     assert set_range(walk, "α", typed_number("50%"), Fraction(1)).values["α"] == Fraction(1, 2)
     with pytest.raises(MarkovError):
         set_range(walk, "α", Fraction(1), Fraction(1))
+
+
+def test_a_row_whose_total_would_overflow_is_a_draft():
+    problems = build(row_model("1e308", "1e308")).problems
+    assert "too large" in problems[0].cause
