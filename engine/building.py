@@ -15,6 +15,8 @@ from engine.rounding import FLOAT_NOISE
 
 # What adding floats can leave over. As a `rest`, it would be an edge that nobody meant.
 _LEFTOVER = 1e-15
+# Below this, no row's total can overflow.
+_LARGEST = 1e300
 
 
 @dataclass(frozen=True)
@@ -106,6 +108,8 @@ def _value_or_cause(formula: str, parameters: Mapping[str, Scalar]) -> Scalar | 
         value = evaluate(parse(formula), parameters)
     except FormulaError as error:
         return str(error)
+    if float(value) > _LARGEST:
+        return f"{formula} is too large to work with."
     return value if value >= 0 else f"{formula} is negative ({float(value):.6g})."
 
 
