@@ -1,6 +1,8 @@
-"""Fills Numba's disk cache ahead of need."""
+"""Compiles kernels and imports libraries ahead of need."""
 
 import importlib
+
+from engine.progress import checkpoint
 
 # Each has a `warm_up()` that calls its kernels on tiny input. The likeliest needed comes first.
 KERNEL_MODULES: tuple[str, ...] = (
@@ -16,6 +18,14 @@ KERNEL_MODULES: tuple[str, ...] = (
 )
 
 
-def warm_up() -> None:
-    for name in KERNEL_MODULES:
-        importlib.import_module(name).warm_up()
+_SLOW_TO_IMPORT = ("engine.data.loading", "engine.fitting.reporting", "scipy.optimize")
+
+
+def warm_up(module: str) -> None:
+    importlib.import_module(module).warm_up()
+
+
+def import_libraries() -> None:
+    for module in _SLOW_TO_IMPORT:
+        checkpoint()
+        importlib.import_module(module)

@@ -58,8 +58,9 @@ def _display_answers() -> bool:
 
 def _warm_up() -> None:
     # Compiling holds the GIL, so another process does it. This one only loads the result.
-    isolation.isolated(warmup.warm_up)
-    warmup.warm_up()
+    for module in warmup.KERNEL_MODULES:
+        isolation.isolated(warmup.warm_up, module)
+        warmup.warm_up(module)
 
 
 def launch(path: Path | None) -> int:
@@ -93,9 +94,10 @@ def launch(path: Path | None) -> int:
     # What exists by now lasts, and a collection that skips it is too short to notice.
     gc.freeze()
     collector = GarbageCollector()
-    warming = tasks.Task(window)
+    warming, importing = tasks.Task(window), tasks.Task(window)
     warming.finished.connect(gc.freeze)
     QTimer.singleShot(_WARM_UP_DELAY_MS, window, lambda: warming.start(_warm_up))
+    QTimer.singleShot(_WARM_UP_DELAY_MS, window, lambda: importing.start(warmup.import_libraries))
 
     status = application.exec()
     collector.timer.stop()

@@ -159,11 +159,11 @@ def thinned(x: Floats, y: Floats, width: float) -> tuple[Floats, Floats]:
 
 def distinct_points(x: Floats, y: Floats, width: float, height: float, cell: float) -> Ints:
     """One of the visible points in each square of `cell` pixels."""
-    inside = np.flatnonzero((x > -9) & (x < width + 9) & (y > -9) & (y < height + 9))
+    inside = np.flatnonzero((x > -1) & (x < width + 1) & (y > -1) & (y < height + 1))
     if len(inside) < 2_000:
         return inside
-    grid = np.full((int((width + 18) / cell) + 1, int((height + 18) / cell) + 1), -1)
-    grid[((x[inside] + 9) / cell).astype(int), ((y[inside] + 9) / cell).astype(int)] = inside
+    grid = np.full((int(width / cell) + 2, int(height / cell) + 2), -1)
+    grid[(x[inside] / cell).astype(int), (y[inside] / cell).astype(int)] = inside
     chosen: Ints = grid[grid >= 0]
     return chosen
 

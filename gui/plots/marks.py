@@ -128,7 +128,10 @@ class MarkPainter:
         x, y = self._x(mark.x), self._y(mark.y)
         kept = distinct_points(x, y, self._x.pixels, self._y.pixels, max(mark.size / 2, 2))
         places = list(map(QPointF, x[kept].tolist(), y[kept].tolist()))
+        # A point on the edge of the plot is drawn whole.
+        self._painter.setClipping(False)
         draw_symbol(self._painter, mark, colour, places)
+        self._painter.setClipping(True)
 
     def _bars(self, mark: Bars, colour: QColor) -> None:
         across, along = (self._y, self._x) if mark.sideways else (self._x, self._y)

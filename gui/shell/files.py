@@ -77,10 +77,10 @@ class Files(QObject):
             self.recover(left[0])
 
     def new(self, model: Model) -> None:
-        self._replace(laid_out(model))
+        self._replace(laid_out(model), [model.description])
 
     def open_example(self, name: str) -> None:
-        self._replace(load_example(name))
+        self.new(load_example(name))
 
     def choose(self) -> None:
         everything = dict.fromkeys([*formats.OPEN_SUFFIXES, *_DATA_SUFFIXES])

@@ -27,7 +27,7 @@ _Role = Qt.ItemDataRole
 _ROOT = QModelIndex()
 _PADDING = 6
 _DOT = 9
-_BAR = 56
+_BAR = 44
 _WIDEST_COLUMN = 22
 _NARROWEST_NAMES = 10
 _MEASURED_ROWS = 24
@@ -81,6 +81,7 @@ class _Cells(QStyledItemDelegate):
         super().__init__(view)
         self._model = model
         self.largest: dict[int, float] = {}
+        self.text_widths: dict[int, int] = {}
 
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
         table, palette = self._model.table, theme.current()
@@ -98,7 +99,7 @@ class _Cells(QStyledItemDelegate):
             _rounded(painter, dot, palette.colour(own), _DOT / 2)
             box.setLeft(dot.right() + _PADDING)
         elif column.style == "bar" and 0 < amount < np.inf:
-            room = box.width() - option.fontMetrics.horizontalAdvance("0.0000000") - _PADDING
+            room = option.rect.width() - self.text_widths.get(index.column(), _BAR) - _PADDING
             length = max(room, 0) * amount / self._largest(index.column())
             bar = QRectF(box.right() - room, box.center().y() - 4, length, 8)
             _rounded(painter, bar, palette.colour(self._bar_colour(column, row), 0.85), 2)
@@ -243,6 +244,7 @@ class TableView(QTableView):
 
         measured = range(min(len(table.columns), _MEASURED_COLUMNS))
         self._widths = [width(table.columns[section]) for section in measured]
+        self._cells.text_widths = {at: width - _BAR for at, width in enumerate(self._widths)}
         if len(table.columns) > _MEASURED_COLUMNS:
             self.horizontalHeader().setDefaultSectionSize(max(self._widths[1:]))
         self.verticalHeader().setDefaultSectionSize(plain.height() + 9)

@@ -69,3 +69,33 @@ def choose_file(monkeypatch):
         return path
 
     return choose
+
+
+@pytest.fixture
+def launch(qtbot, settle):
+    """Opens a main window, and gives the person who uses it."""
+    from gui.window import MainWindow
+    from tests.gui.person import Person
+
+    windows = []
+
+    def start(path=None):
+        windows.append(window := MainWindow())
+        window.files.begin(path)
+        window.resize(1366, 740)
+        with qtbot.waitExposed(window):
+            window.show()
+        window.activateWindow()
+        qtbot.waitUntil(window.isActiveWindow)
+        return Person(window, settle)
+
+    yield start
+    for window in windows:
+        window.document.load(window.document.model)
+        window.close()
+        window.deleteLater()
+
+
+@pytest.fixture
+def person(launch):
+    return launch()
