@@ -9,7 +9,7 @@ from scipy import special
 from engine.arrays import Floats, Ints
 from engine.data.dataset import Dataset, Sample
 from engine.fitting.curves.features import Columns
-from engine.fitting.curves.least_squares import Problem, Whitened
+from engine.fitting.curves.least_squares import Problem, Whitened, chunks
 from engine.fitting.curves.noise import accumulate, carried
 
 
@@ -38,24 +38,30 @@ class Curve:
         return cls(problem, coefficients, root, sd, problem.best.correlation, penalty)
 
     def mean(self, columns: Columns, rows: Ints) -> Floats:
-        problem = self.problem
-        every = np.zeros(len(problem.design.features))
-        every[problem.kept] = problem.unit * self.coefficients
-        return problem.centre + problem.design.combine(every, columns, rows)
+        parts = [self.coefficients @ self.problem.matrix(columns, at) for at in chunks(rows)]
+        return self.problem.centre + self.problem.unit * np.concatenate(parts)
 
-    def forecast(self, sample: Sample) -> tuple[Floats, Floats | float]:
-        """The mean and the sd of each value, given all the values before it."""
-        data, clock = sample.data, self.problem.clock
-        if clock is None or not len(sample.rows):
-            return self.mean(data.columns, sample.rows), self.sd
-        present = np.flatnonzero(data.present)
+    def forecast(self, sample: Sample) -> tuple[Floats, Floats, Floats]:
+        """Given all the values before it: each value's mean, its sd as a share of σ, and the
+        variance that the coefficients' uncertainty adds, as a share of that.
+        """
+        present = np.flatnonzero(sample.data.present) if self.problem.clock else sample.rows
         places = np.searchsorted(present, sample.rows)
-        first = max(places[0] - 1, 0)
-        rows = present[first : places[-1] + 1]
-        mean = self.mean(data.columns, rows)
-        kept, fresh = carried(self.correlation, clock.gaps(data, rows))
-        mean += kept * np.roll(data.values[rows] - mean, 1)
-        return mean[places - first], self.sd * fresh[places - first]
+        parts = [self._forecast(sample.data, present, at) for at in chunks(places)]
+        mean, fresh, leverage = map(np.concatenate, zip(*parts, strict=True))
+        return mean, fresh, leverage
+
+    def _forecast(self, data: Dataset, present: Ints, at: Ints) -> tuple[Floats, Floats, Floats]:
+        problem, rows = self.problem, present[at]
+        matrix, fresh = problem.matrix(data.columns, rows), np.ones(len(rows))
+        level = np.full(len(rows), problem.centre)
+        if problem.clock:
+            before = present[np.maximum(at - 1, 0)]
+            kept, fresh = carried(self.correlation, problem.clock.between(data, before, rows))
+            matrix -= kept * problem.matrix(data.columns, before)
+            level += kept * (data.values[before] - problem.centre)
+        mean = level + problem.unit * (self.coefficients @ matrix)
+        return mean, fresh, np.square(self.root.T @ matrix).sum(axis=0) / fresh**2
 
     def draw(self, like: Dataset, rng: np.random.Generator) -> Floats:
         rows, values = np.flatnonzero(like.present), np.full(like.size, np.nan)
@@ -68,8 +74,12 @@ class Curve:
         return values
 
     @property
-    def freedom(self) -> int:
-        return self.problem.size - self.problem.rank
+    def freedom(self) -> float:
+        """The points less the coefficients, of which a ridge leaves only a part free."""
+        problem = self.problem
+        if not self.penalty:
+            return problem.size - problem.rank
+        return problem.size - float(np.square(problem.best.triangle[:-1, :-1] @ self.root).sum())
 
     @property
     def unbiased_sd(self) -> float:
@@ -77,7 +87,7 @@ class Curve:
 
     def band(self, columns: Columns, rows: Ints) -> tuple[Floats, Floats]:
         """The curve, and the half-width that holds 95% of new values, knowing no neighbours."""
-        matrix = self.problem.design.matrix(columns, rows)[self.problem.kept]
+        matrix = self.problem.matrix(columns, rows)
         leverage = np.square(self.root.T @ matrix).sum(axis=0)
         reach = special.stdtrit(self.freedom, 0.975) * self.unbiased_sd
         return self.mean(columns, rows), reach * np.sqrt(1 + leverage)

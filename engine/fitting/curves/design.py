@@ -19,8 +19,6 @@ from engine.expressions import evaluate_array, names
 from engine.fitting.curves.features import Base, Columns, Feature, raw
 from engine.progress import checkpoint
 
-# Rows are taken in chunks that stay in the cache, so the whole matrix never exists.
-CHUNK = 8_192
 _NODES = 2_000
 
 
@@ -145,10 +143,6 @@ class Design:
             for level in feature.levels:
                 row *= codes[level.column] == level.value
         return found
-
-    def combine(self, coefficients: Floats, columns: Columns, rows: Ints) -> Floats:
-        chunks = np.split(rows, range(CHUNK, len(rows), CHUNK))
-        return np.concatenate([coefficients @ self.matrix(columns, chunk) for chunk in chunks])
 
     @cached_property
     def to_features(self) -> Floats:

@@ -30,6 +30,16 @@ RIDGE = Setting(
     grid=(0, 1e-5, 1e-4, 1e-3, 0.003, 0.01, 0.03, 0.1, 0.3, 1, 3, 10, 30, 100, 1e3, 1e4),
     presets={"No ridge": 0.0},
 )
+_CAUTIOUS = Setting(
+    "cautious",
+    "Score holdout with the band",
+    "flag",
+    True,
+    tip="Held-out points are scored by the predictive law, which allows for error in the fit. "
+    "Without this, small samples give overconfident curves and erratic scores.",
+    group="Scoring",
+    shared=True,
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,7 +69,7 @@ class CurveFamily(Family):
         return self.shape + ", ridge" * self._penalised + ", AR(1)" * self.timed
 
     def settings(self, data: Dataset) -> Sequence[Setting]:
-        return [self._ridge, *evidence.settings()]
+        return [self._ridge, _CAUTIOUS, *evidence.settings()]
 
     def companions(self, data: Dataset) -> Sequence[str]:
         plain = data.x_is_time and self.keyword in ("poly", "linear")
@@ -87,6 +97,9 @@ class CurveFamily(Family):
             features=self.features(train.data),
             family=self,
         )
+
+    def predictor(self, train: Sample) -> CurveFit:
+        return replace(self.fit(train), cautious=bool(self.option(_CAUTIOUS)))
 
     def log_evidence(self, sample: Sample) -> float | None:
         if self._penalised:

@@ -15,8 +15,9 @@ from engine.fitting.curves.inference import Inference
 from engine.fitting.curves.least_squares import Problem, problem_for
 from engine.fitting.curves.plots import fit_figure, residual_figure, season_figures
 from engine.fitting.curves.readings import readings, sensitivity, trend
-from engine.fitting.distributions.law import height_text
-from engine.fitting.distributions.normal import LOG_ROOT_TWO_PI
+from engine.fitting.distributions.law import Law, height_text
+from engine.fitting.distributions.normal import NormalLaw
+from engine.fitting.distributions.student import StudentLaw
 from engine.fitting.posteriors import interval_columns, update_blocks
 from engine.fitting.protocol import Family, Fit
 from engine.presentation.blocks import Block, Column, Fold, Table, Text
@@ -59,13 +60,22 @@ class CurveFit(Fit):
     curve: Curve
     features: str
     family: Family
+    # Whether it scores by the Student t predictive law, which allows for error in the fit.
+    cautious: bool = False
 
     def log_likelihoods(self, sample: Sample) -> Floats:
-        mean, sd = self.curve.forecast(sample)
+        curve = self.curve
         with np.errstate(over="ignore"):
-            return np.asarray(
-                -0.5 * ((sample.values - mean) / sd) ** 2 - np.log(sd) - LOG_ROOT_TWO_PI
+            mean, fresh, leverage = curve.forecast(sample)
+        law: Law
+        if self.cautious:
+            sd, law = (
+                curve.unbiased_sd * fresh * np.sqrt(1 + leverage),
+                StudentLaw(0, 1, curve.freedom),
             )
+        else:
+            sd, law = curve.sd * fresh, NormalLaw(0, 1)
+        return np.asarray(law.scores((sample.values - mean) / sd) - np.log(sd))
 
     def predictions(self, sample: Sample) -> Floats:
         return self.curve.forecast(sample)[0]

@@ -11,8 +11,8 @@ import numpy as np
 from engine.arrays import Bools, Floats, Ints
 from engine.data.dataset import Sample
 from engine.errors import MarkovError
-from engine.fitting.curves.design import CHUNK, Design
-from engine.fitting.curves.features import read_features
+from engine.fitting.curves.design import Design
+from engine.fitting.curves.features import Columns, read_features
 from engine.fitting.curves.noise import Clock, carried
 from engine.fitting.distributions.parametric import require_spread
 from engine.presentation.numbers import counted
@@ -26,6 +26,8 @@ _NODES = 101
 _LEAST_NOISE = 1e-9
 # LAPACK takes this many rows on one thread. Its own threads would only fight those of the folds.
 _PIECE = 512
+# Rows are taken in chunks that stay in the cache, so the whole matrix never exists.
+_CHUNK = 4_096
 
 
 def _triangle(blocks: Iterable[Floats]) -> Floats:
@@ -42,8 +44,8 @@ def _triangle(blocks: Iterable[Floats]) -> Floats:
     return np.asarray(found)
 
 
-def _chunks(rows: Ints) -> list[Ints]:
-    return np.split(rows, range(CHUNK, len(rows), CHUNK))
+def chunks(rows: Ints) -> list[Ints]:
+    return np.split(rows, range(_CHUNK, len(rows), _CHUNK))
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,15 +100,13 @@ class Problem:
             return np.vstack([self.design.matrix(data.columns, at), scaled])
 
         if self.clock is None:
-            now = _triangle(map(block, _chunks(rows)))
+            now = _triangle(map(block, chunks(rows)))
         else:
             gaps = self.clock.gaps(data, rows)
             self._gaps, self._counts = np.unique(gaps, return_counts=True)
             groups = np.split(np.argsort(gaps, kind="stable"), np.cumsum(self._counts)[:-1])
             pairs = [
-                _triangle(
-                    np.vstack([block(rows[at]), block(rows[at - 1])]) for at in _chunks(group)
-                )
+                _triangle(np.vstack([block(rows[at]), block(rows[at - 1])]) for at in chunks(group))
                 for group in groups
             ]
             self._group = np.repeat(np.arange(len(pairs)), [len(each) for each in pairs])
@@ -119,6 +119,9 @@ class Problem:
             )
         self._now = now[:, [*self.kept, -1]]
         self._before = before[:, [*self.kept, -1]] if timed else self._now
+
+    def matrix(self, columns: Columns, rows: Ints) -> Floats:
+        return self.design.matrix(columns, rows)[self.kept]
 
     @cached_property
     def independent(self) -> Whitened:

@@ -34,13 +34,17 @@ class Clock:
         return cls(step, False, len(gaps) > _MOST_DISTINCT_GAPS)
 
     def gaps(self, data: Dataset, rows: Ints) -> Floats:
-        """Steps since the row before. The first row has none before it, so its gap is infinite."""
-        if not self.step:
-            return np.diff(rows.astype(np.float64), prepend=-np.inf)
-        steps = np.diff(raw(data.columns[data.x][rows]), prepend=-np.inf) / self.step
+        return self.between(data, np.append(rows[:1], rows[:-1]), rows)
+
+    def between(self, data: Dataset, before: Ints, rows: Ints) -> Floats:
+        """Steps from one row to another. A row with none before it is given as its own, and its
+        gap is infinite.
+        """
+        times = data.columns[data.x]
+        steps = (raw(times[rows]) - raw(times[before])) / self.step if self.step else rows - before
+        steps = np.where(before == rows, np.inf, np.maximum(steps, 1e-6))
         if self.regular:
             return np.maximum(steps.round(), 1)
-        steps = np.maximum(steps, 1e-6)
         # Rounded by at most 1%, many uneven gaps fall into few groups, which fit much faster.
         return np.exp2((np.log2(steps) * 32).round() / 32) if self.coarse else steps
 

@@ -280,3 +280,23 @@ def test_evidence_and_posterior_agree_with_numerical_integration():
     update = evidence.update(family.fit(sample).curve.problem, list(PRIOR.values()))
     (median,) = update.marginals["ρ"](np.array([0.5]))
     assert integrate.quad(marginal, -1, median, epsabs=0)[0] / total == pytest.approx(0.5, abs=2e-3)
+
+
+def test_held_out_points_are_scored_by_the_predictive_law():
+    data = points(T, Y)
+    train, test = Sample.of(data.subset(T < 6)), Sample(data, np.array([5]))
+    x, y = T[:5], Y[:5]
+    line = np.polyfit(x, y, 1)
+    squares, mean = np.sum((y - np.polyval(line, x)) ** 2), np.polyval(line, 6)
+    scale = np.sqrt(squares / 3 * (1 + 1 / 5 + (6 - x.mean()) ** 2 / (5 * x.var())))
+    cautious, plain = (create("poly:1", {"cautious": on}).predictor(train) for on in (True, False))
+    assert cautious.log_likelihoods(test) == pytest.approx(stats.t.logpdf(Y[5], 3, mean, scale))
+    assert plain.log_likelihoods(test) == pytest.approx(
+        stats.norm.logpdf(Y[5], mean, (squares / 5) ** 0.5)
+    )
+
+
+def test_twenty_points_on_a_wave_seldom_get_a_straight_line():
+    rng, plan = np.random.default_rng(0), Plan.of(f"poly:{k}" for k in range(7))
+    samples = [(x, np.sin(2 * np.pi * x) + rng.normal(0, 0.3, 20)) for x in rng.random((20, 20))]
+    assert sum(compare(points(*each), plan).recommended.parameters < 5 for each in samples) <= 4

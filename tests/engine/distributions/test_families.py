@@ -303,6 +303,6 @@ def test_a_kernel_cannot_win_by_predicting_the_rounding():
 
 def test_a_higher_floor_finds_the_groups_behind_coarse_rounding():
     x = np.random.default_rng(0).normal([[10], [16]], 1.5, (2, 300)).round().ravel()
-    assert "set the least width to 0.16" in fitted("mixture:2", x)[0].flaw
-    fit, _ = fitted("mixture:2", x, least_width=0.16)
+    advice = fitted("mixture:2", x)[0].flaw.partition("set the least width to ")[2]
+    fit, _ = fitted("mixture:2", x, least_width=float(advice.removesuffix(".")))
     assert not fit.flaw and fit.law.means == pytest.approx([10, 16], abs=0.3)

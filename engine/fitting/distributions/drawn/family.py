@@ -1,5 +1,6 @@
 """`draw:FORMULA`: fits a typed formula, and shows its draws and how its density is derived."""
 
+import importlib
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import Any
@@ -25,7 +26,7 @@ from engine.presentation.figures import Axis, Figure, Line, Mark
 from engine.presentation.numbers import listed, number_text
 
 _DRAWS = 20_000
-_SYMBOLIC_SECONDS = 8
+_SYMBOLIC_SECONDS = 20
 
 
 class Drawn(Parametric):
@@ -116,8 +117,12 @@ def _monte_carlo(
     return [Figure("Monte Carlo histogram", Axis("X"), Axis("density", (0, top)), marks)]
 
 
-def _derive(*arguments: Any) -> list[Step]:
+def _load() -> None:
     """SymPy is imported in the worker process only."""
+    importlib.import_module("sympy")
+
+
+def _derive(*arguments: Any) -> list[Step]:
     from engine.fitting.distributions.drawn.derivation import closed_form
 
     return closed_form(*arguments)
@@ -128,6 +133,8 @@ def _closed_form(
     node: Node, uniform: str, values: tuple[tuple[str, float], ...], rises: bool, above_zero: bool
 ) -> list[Step]:
     arguments = node, uniform, dict(values), rises, above_zero
+    # A slow first import must not count against the time allowed.
+    isolated(_load)
     try:
         return isolated(_derive, *arguments, seconds=_SYMBOLIC_SECONDS)
     except LimitError:
@@ -153,8 +160,8 @@ def _steps(law: DrawnLaw) -> list[Step]:
     exact = _closed_form(law.formula.node, u, values, rises, law.support[0] >= 0)
     general = [
         Step(
-            "Call the formula g, and let u(x) solve g(u) = x. It has no simple form, so it is "
-            "found numerically."
+            "Call the formula g, and let u(x) solve g(u) = x. No simple form of it was "
+            "found, so it is computed numerically."
         ),
         Step(f"F(x) = P(X ≤ x) = {cdf}", rf"F(x) = P(X \le x) = {cdf}"),
         Step("Differentiate, by the rule for an inverse function, to get the density."),
