@@ -146,7 +146,9 @@ class _Summary:
 
     def _shares(self) -> dict[str, float]:
         shares = self._time_in / (self._time_in.sum() or 1)
-        found = {self._name(state): float(shares[state]) for state in np.flatnonzero(shares)}
+        found = {
+            self._name(state): float(shares[state]) for state in np.flatnonzero(shares).tolist()
+        }
         if self._is_rule and shares[-1]:
             found[f"{_LISTED_COUNTS} or more"] = found.pop(str(_LISTED_COUNTS))
         return found

@@ -82,12 +82,20 @@ class Atoms:
         return Atoms(self.size, rows[members[used]], values[members[used]], logs[used])
 
 
+def joined(size: int, parts: list[tuple[Ints, Floats, Floats]]) -> Atoms:
+    """The laws made of all these rows, values and logs."""
+    nothing = np.zeros(0, np.intp), np.zeros(0), np.zeros(0)
+    rows, values, logs = (np.concatenate(each) for each in zip(nothing, *parts, strict=True))
+    return Atoms(size, rows, values, logs).merged()
+
+
 def log_sums(groups: Ints, logs: Floats, size: int) -> Floats:
     """The logarithm of each group's total."""
     peaks = np.full(size, -1e300)
     np.maximum.at(peaks, groups, logs)
     with np.errstate(divide="ignore"):
-        return peaks + np.log(np.bincount(groups, np.exp(logs - peaks[groups]), size))
+        sums: Floats = peaks + np.log(np.bincount(groups, np.exp(logs - peaks[groups]), size))
+        return sums
 
 
 def ragged(lengths: Ints | Floats) -> tuple[Ints, Ints]:
@@ -100,7 +108,7 @@ def ragged(lengths: Ints | Floats) -> tuple[Ints, Ints]:
 
 
 def pairs(rows: Ints, other: Atoms) -> tuple[Ints, Ints]:
-    """Indices into `rows` and into `other`, for each way to pair an item with an atom of its row."""
+    """Indices into `rows` and `other`, for each way to pair an item with an atom of its row."""
     owners, places = ragged(other.lengths[rows])
     return owners, other.starts[rows][owners] + places
 

@@ -46,10 +46,11 @@ class Cut:
         return np.flatnonzero(np.isin(self.counts, counts))
 
     def spread(self, origin: Origin) -> Floats:
-        counts, weights = np.array(origin).T
-        at = np.searchsorted(self.counts, counts)
-        at = np.where(np.append(self.counts, -1)[at] == counts, at, self.counts.size)
-        return np.bincount(at, weights, self.counts.size + 1)
+        places = {count: at for at, count in enumerate(self.counts.tolist())}
+        start = np.zeros(self.counts.size + 1)
+        for count, weight in origin:
+            start[places.get(count, -1)] += weight
+        return start
 
 
 def cut(rule: Rule, sources: Sequence[int] | Ints, low: int, high: int, depth: float) -> Cut:
@@ -113,7 +114,7 @@ def widened(
     measure: Callable[[Cut], _Answer],
     distance: Callable[[_Answer, _Answer], float],
 ) -> Widened[_Answer] | None:
-    """None if no cut was affordable. Changes that shrink slowly are summed as a geometric series."""
+    """None if no cut was affordable. Slowly shrinking changes are summed as a geometric series."""
     best: Widened[_Answer] | None = None
     last_change = np.inf
     try:

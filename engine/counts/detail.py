@@ -6,7 +6,7 @@ from typing import TypeAlias
 import numpy as np
 
 from engine.arrays import Floats, Ints
-from engine.counts.atoms import Atoms, ragged
+from engine.counts.atoms import Atoms, joined, ragged
 from engine.counts.draws import Draw
 
 # Stands for "as large as you like", well past the ceiling.
@@ -58,8 +58,7 @@ class Sketch:
         firsts, widths = edges[:, :-1][used], np.diff(edges)[used]
         rows, values = rows[np.nonzero(used)[0]], firsts + (widths - 1) // 2
         logs = draw.log_mass(values, *(each[rows] for each in parameters)) + np.log(widths)
-        parts = (atoms.rows, rows), (atoms.values, values), (atoms.logs, logs)
-        return Atoms(atoms.size, *map(np.concatenate, parts)).merged()
+        return joined(atoms.size, [(atoms.rows, atoms.values, atoms.logs), (rows, values, logs)])
 
 
 @dataclass(frozen=True)

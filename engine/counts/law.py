@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from engine.arrays import Bools, Floats, Ints
 from engine.counts.arithmetic import apply
-from engine.counts.atoms import Atoms, TooWideError, convolved, pairs
+from engine.counts.atoms import Atoms, TooWideError, convolved, joined, pairs
 from engine.counts.detail import ENDLESS, Detail, Exact, Extremes
 from engine.counts.draws import FAMILIES, is_whole
 from engine.counts.rule import Rule, RuleError, is_random
@@ -106,7 +106,8 @@ def step_laws(rule: Rule, counts: Floats, detail: Detail) -> Iterator[Law]:
 
 def is_stuck(rule: Rule, counts: ArrayLike) -> Bools:
     law = step_law(rule, counts, Extremes())
-    return (law.atoms.reduce(np.maximum, np.abs(law.changes), 1.0) == 0) & ~law.faulty
+    stuck: Bools = (law.atoms.reduce(np.maximum, np.abs(law.changes), 1.0) == 0) & ~law.faulty
+    return stuck
 
 
 class Walker:
@@ -191,11 +192,11 @@ class Walker:
             self.faults.append(Fault(counts, values, cause, node.span))
 
     def _either(self, node: Operation, counts: Floats) -> Atoms:
-        parts = [(np.zeros(0, np.intp), np.zeros(0), np.zeros(0))]
+        parts = []
         for branch, rows, logs in self.branches(node, counts):
             law = self.law(branch, counts[rows])
             parts.append((rows[law.rows], law.values, logs[law.rows] + law.logs))
-        return Atoms(counts.size, *map(np.concatenate, zip(*parts, strict=True))).merged()
+        return joined(counts.size, parts)
 
     def _drawn(self, node: Operation, counts: Floats) -> Atoms:
         rows, logs, parameters = self.parameters(node, counts)

@@ -44,7 +44,8 @@ def log_probabilities(rule: Rule, before: ArrayLike, after: ArrayLike) -> Floats
             if depth >= _DEEPEST:
                 break
             depth = min(8 * depth, _MARGIN + 1 - logs[pending].min(initial=0))
-    return np.minimum(logs, 0)[repeats]
+    found: Floats = np.minimum(logs, 0)[repeats]
+    return found
 
 
 def _at_depth(rule: Rule, before: Floats, after: Floats, depth: float) -> Floats:

@@ -143,7 +143,7 @@ def _chances_of_ending(found: Survey, sets: list[Ints]) -> tuple[Floats, float, 
         visits = np.zeros(start.size)
         visits[passing] = Leaving.of(moves, passing).visits(start[passing]).floats
         ends = np.where(passing, 0, start + np.minimum(visits, 1e300) @ moves)
-        return np.bincount(own % (len(sets) + 2), ends, len(sets) + 2)
+        return np.bincount(own % (len(sets) + 2), ends, len(sets) + 2).astype(np.float64)
 
     for depth in DEPTHS:
         ranges = doubling_ranges(found, *starts)

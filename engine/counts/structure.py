@@ -117,7 +117,7 @@ def _on_graph(
         unbounded = bool(((met >= ENDLESS / 1e3) & (met < ENDLESS * 1e3)).any())
         met = np.unique(np.append(met[met < CEILING], [each for each in starts if each >= size]))
         residue, spacing = _lattice(rule, met, rungs.counts, size, highest)
-        is_dense = np.count_nonzero(np.diff(met) == spacing) >= 8
+        is_dense = int(np.count_nonzero(np.diff(met) == spacing)) >= 8
         is_dense = is_dense or unbounded or max(starts) >= size
         beyond = _probes(rungs.counts, met[met >= size][:64], residue, spacing, size, highest)
         outside = step_law(rule, beyond if is_dense else met[met >= size][:64], Extremes())
@@ -151,7 +151,7 @@ def _lattice(rule: Rule, met: Floats, rungs: Floats, size: int, highest: float) 
 def _probes(
     rungs: Floats, met: Floats, residue: int, spacing: int, size: int, highest: float
 ) -> Floats:
-    counts = np.append(rungs, size + spacing * np.arange(33))
+    counts: Floats = np.append(rungs, size + spacing * np.arange(33))
     counts = np.union1d(counts - (counts - residue) % spacing, met)
     return counts[(counts >= size) & (counts <= highest) & (counts < CEILING)]
 

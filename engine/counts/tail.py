@@ -164,7 +164,7 @@ def _large_steps(coarse: Law, fine: Law) -> Tail | None:
                 "less. By Foster's test a large run comes back, in a finite mean time.",
             )
     counts, atoms = fine.counts, fine.atoms
-    crashes = _by_scale(atoms.mean(1.0 * (atoms.values < np.sqrt(counts)[atoms.rows])))
+    crashes = _by_scale(atoms.mean(np.where(atoms.values < np.sqrt(counts)[atoms.rows], 1.0, 0.0)))
     rare = crashes[-1].max() <= crashes[0].max() * (_SCALES[0] / _SCALES[-1]) ** 1.1
     size = _by_scale(
         atoms.mean(np.abs(np.log1p(np.minimum(fine.changes, 1e100) / (counts[atoms.rows] + 1))))

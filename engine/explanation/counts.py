@@ -107,8 +107,9 @@ def _remarks(result: LongRun) -> list[str]:
     if found.verdict is Verdict.EXPLODES and stuck:
         place = "zero" if stuck[0] == "0" else stuck[0]
         remarks.append(
-            f"“Stuck at {place}” is a stationary distribution, since a run that starts there stays. "
-            "Yet it is not the long-run average of every run: one that takes off never returns."
+            f"“Stuck at {place}” is a stationary distribution, since a run that starts there "
+            "stays. Yet it is not the long-run average of every run: one that takes off "
+            "never returns."
         )
     if found.verdict is Verdict.EXPLODES:
         remarks.append(f"A simulated run stops at {CEILING_TEXT}, and is marked as exploded.")

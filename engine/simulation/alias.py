@@ -99,7 +99,7 @@ class AliasSampler:
         skip(streams, steps)
 
     def _mend(self, path: Ints, stream: Streams, length: int, pieces: int) -> None:
-        """Walk each piece from its true start until it meets the guess, then the steps left over."""
+        """Walk each piece from its true start until it meets the guess, then what is left."""
         for piece in range(1, pieces + 1):
             at, stride = piece * length, 64
             end = at + length if piece < pieces else path.size - 1

@@ -56,7 +56,7 @@ class Forecast:
     def _finite(self) -> _Finite | None:
         process, start = self._process, self._start
         if isinstance(process, Chain):
-            spread = np.bincount(start.states, start.weights, process.size)
+            spread = np.bincount(start.states, start.weights, process.size).astype(np.float64)
             return _Finite(process, np.arange(process.size), spread, np.inf)
         assert self._counts is not None
         found = self._counts.survey
@@ -76,7 +76,7 @@ class Forecast:
             return long_run(self._finite.chain, self._finite.start).distribution
         counts, shares = self._counts.mixture
         at = np.searchsorted(self._finite.states, counts)
-        return np.bincount(at, shares, self._finite.chain.size)
+        return np.bincount(at, shares, self._finite.chain.size).astype(np.float64)
 
     def at(self, time: float) -> tuple[Ints, Floats, float] | None:
         """States, their probabilities, and the last state that is exact. None if out of reach."""
@@ -100,7 +100,7 @@ class Forecast:
     def arrivals(
         self, targets: list[int], avoid: list[int], horizon: float
     ) -> tuple[Floats, Floats] | None:
-        """The probability of having arrived by each time, up to the horizon if that is affordable."""
+        """The probability of having arrived by each time, as far as is affordable."""
         if (finite := self._finite) is None:
             return None
         if self._curve is None or not self._curve[0] / 4 <= horizon <= self._curve[0]:

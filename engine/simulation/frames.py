@@ -64,7 +64,7 @@ def next_frame(live: Live | None, order: Order) -> Frame:
         ended = live.has_just_ended
     paths = [each for each in order.plots if each in (Choice.LATEST_PATHS, Choice.WHOLE_PATHS)]
     shares_axis = bool(paths) and Choice.OCCUPANCY in order.plots
-    plots = {each: _PLOTS[each](live, log=order.log) for each in paths}
+    plots: dict[Choice, Plot] = {each: _PLOTS[each](live, log=order.log) for each in paths}
     if shares_axis:
         axis = plots[paths[0]].figure.y
         plots[Choice.OCCUPANCY] = path_plots.occupancy(live, log=order.log, axis=axis)

@@ -45,6 +45,7 @@ class Live:
         self.marks: list[Moment] = []
         self.has_just_ended = self._has_ended = False
         self._unit = 1.0
+        self._drift: tuple[float, Floats] | None = None
         self.first_unit = self.time_unit()
         self.trace = Trace(self.runs.states, self.first_unit / (8 if self.is_timed else 1))
         self._begin_averages()
@@ -141,7 +142,7 @@ class Live:
         size = self.process.size if isinstance(self.process, Chain) else None
         self.tally, self.record = Tally(self.runs.time, self.runs.states, size), Record()
         self._forecasts: dict[bool, Forecast] = {}
-        self._drift: tuple[float, Floats] | None = None
+        self._drift = None
         self._has_ended = False
         self._begin_arrivals()
 

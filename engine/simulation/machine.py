@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from engine.counts.detail import Extremes, Sketch
 from engine.counts.draws import NOISE, SLACK
 from engine.counts.law import is_stuck, step_law
 from engine.counts.rule import CEILING, Rule, RuleError
-from engine.jit import helper, kernel
+from engine.jit import Kernel, helper
 from engine.progress import thread_map
 from engine.simulation import variates
 from engine.simulation.program import Code, Program
@@ -32,14 +33,20 @@ class RuleSampler:
 
     def stuck(self, states: Ints) -> Bools:
         distinct, which = np.unique(states, return_inverse=True)
-        return (is_stuck(self.rule, distinct) | (distinct == CEILING))[which]
+        stuck: Bools = (is_stuck(self.rule, distinct) | (distinct == CEILING))[which]
+        return stuck
 
     def advance(self, paths: Ints, streams: Streams) -> None:
         lines, registers, answer = self.program.lines, self.program.registers, self.program.answer
-        failures = thread_map(
-            lambda runs: _run(lines, registers, answer, paths[runs], streams[runs]),
-            shares(paths.shape[0], 20 * paths.size),
-        )
+
+        def run(runs: slice) -> int:
+            # Threads that wrote to neighbouring words would fight over the cache line.
+            own = np.pad(streams[runs], 8)[8:-8]
+            failure = _run(lines, np.pad(registers, (0, 8)), answer, paths[runs], own)
+            streams[runs] = own
+            return failure
+
+        failures = thread_map(run, shares(paths.shape[0], 20 * paths.size))
         if (count := max(failures)) >= 0:
             for detail in (Extremes(), Sketch()):
                 step_law(self.rule, count, detail).check()
@@ -138,16 +145,16 @@ def _function(code: int, a: float, b: float) -> float:
     return value
 
 
-@kernel
-def _run(lines: Ints, constants: Floats, answer: int, paths: Ints, streams: Streams) -> int:
+# Counting references to the stream at each draw would take much of the time.
+@partial(Kernel, _nrt=False)
+def _run(lines: Ints, registers: Floats, answer: int, paths: Ints, streams: Streams) -> int:
     """The count at which the rule failed, or -1."""
-    registers, own = constants.copy(), np.empty(1, np.uint64)
     for run in range(paths.shape[0]):
-        count, own[0] = paths[run, 0], streams[run]
+        count = paths[run, 0]
         for step in range(1, paths.shape[1]):
             if count == CEILING:
-                paths[run, step:] = CEILING
-                break
+                paths[run, step] = CEILING
+                continue
             registers[0] = count
             at = 0
             while at < lines.shape[0]:
@@ -173,7 +180,7 @@ def _run(lines: Ints, constants: Floats, answer: int, paths: Ints, streams: Stre
                 elif code == Code.COPY:
                     value = a
                 elif code < Code.JUMP:
-                    value = _draw(code, a, b, own, 0)
+                    value = _draw(code, a, b, streams, run)
                 elif code < Code.LESS:
                     if math.isnan(a):
                         return int(count)
@@ -189,7 +196,6 @@ def _run(lines: Ints, constants: Floats, answer: int, paths: Ints, streams: Stre
             if not (value > -0.5 and _is_whole(value)):
                 return int(count)
             count = paths[run, step] = int(min(value + 0.5, CEILING))
-        streams[run] = own[0]
     return -1
 
 

@@ -35,7 +35,8 @@ class Start:
 
     def draw(self, uniforms: Floats) -> Ints:
         totals = np.cumsum(self.weights)
-        return self.states[np.searchsorted(totals, uniforms * totals[-1])]
+        drawn: Ints = self.states[np.searchsorted(totals, uniforms * totals[-1])]
+        return drawn
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,7 +91,9 @@ class Runs:
         self.time = 0.0
         self._streams = new_streams(seed, count, chosen)
         self._clocks = scrambled(~self._streams)
-        self.states = start.draw(coming(self._streams, 1)[:, 0]).astype(dynamics.sampler.dtype)
+        self.states: Ints = start.draw(coming(self._streams, 1)[:, 0]).astype(
+            dynamics.sampler.dtype
+        )
         self._entered = np.zeros(self.states.size)
         skip(self._streams, 1)
 

@@ -17,7 +17,8 @@ _BINS_PER_DOUBLING = 2**11
 def state_edges(size: int) -> Floats:
     """Cuts a finite chain's states into groups that are few enough to plot."""
     width = -(-size // MOST_GROUPS)
-    return np.minimum(np.arange(0.0, size + width, width), size)
+    edges: Floats = np.minimum(np.arange(0.0, size + width, width), size)
+    return edges
 
 
 def empirical(states: Ints) -> Start:
@@ -82,7 +83,8 @@ class Tally:
         doublings = np.log2(np.maximum(edges / _PLAIN_COUNTS, 1))
         places = np.minimum(edges, _PLAIN_COUNTS) + _BINS_PER_DOUBLING * doublings
         below = np.append(0, np.cumsum(self._time_in[:last]))
-        return np.diff(np.interp(places, np.arange(last + 1), below)) / total
+        shares: Floats = np.diff(np.interp(places, np.arange(last + 1), below)) / total
+        return shares
 
 
 class Arrivals:

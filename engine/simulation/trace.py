@@ -48,7 +48,7 @@ class Trace:
             self._overview = np.hstack([self._overview, stretch.at(due, SHOWN_RUNS)])
 
     def whole(self) -> list[tuple[Floats, Ints]]:
-        moments = np.arange(self._overview.shape[1]) * self._spacing
+        moments: Floats = np.arange(self._overview.shape[1], dtype=np.float64) * self._spacing
         return [
             latest if latest[0][0] == 0 else (moments, sampled)
             for latest, sampled in zip(self.latest, self._overview, strict=True)
@@ -72,9 +72,8 @@ class Record:
             self._room -= paths.size - runs
         else:
             used = int(np.count_nonzero(stretch.times <= stretch.end, axis=1).max())
-            paths, times = (
-                each[:, : min(used, columns)].copy() for each in (stretch.paths, stretch.times)
-            )
+            paths = stretch.paths[:, : min(used, columns)].copy()
+            times = stretch.times[:, : paths.shape[1]].copy()
             end = stretch.end if used <= columns else float(times[:, -1].min())
             kept = Stretch(stretch.begin, end, paths, times)
             self._room = self._room - paths.size if used <= columns else 0

@@ -114,7 +114,8 @@ class RuleEditor(QWidget):
         self._document = document
         self.text = _RuleText()
         self.problem = Label(role="error", wrap=True)
-        self.count = QDoubleSpinBox(decimals=0, maximum=CEILING - 1, keyboardTracking=False)
+        self.count = QDoubleSpinBox(decimals=0, maximum=CEILING - 1)
+        self.count.setKeyboardTracking(False)
         self.count.setAccessibleName("The count to step from")
         self.count.setFixedWidth(110)
         self.summary = Label(role="note", wrap=True)

@@ -57,7 +57,9 @@ class SimulationPanel(QWidget):
         self.run.setMinimumWidth(self.fontMetrics().horizontalAdvance("Pause") + 36)
         self.step = button("Step", driver.step, tip="Take one step.")
         self.reset = button("Reset", driver.reset, tip="Go back to the start, with the same seed.")
-        self.speed = QSlider(Qt.Orientation.Horizontal, maximum=len(_SPEEDS) - 1, pageStep=2)
+        self.speed = QSlider(Qt.Orientation.Horizontal)
+        self.speed.setMaximum(len(_SPEEDS) - 1)
+        self.speed.setPageStep(2)
         self.speed.setAccessibleName("Speed")
         self.speed.setMinimumWidth(60)
         self.speed.setMaximumWidth(160)
@@ -105,7 +107,8 @@ class SimulationPanel(QWidget):
         return lambda: blocks
 
     def _number(self, field: str, label: str, least: int, most: int) -> QSpinBox:
-        box = QSpinBox(minimum=least, maximum=most, keyboardTracking=False)
+        box = QSpinBox(minimum=least, maximum=most)
+        box.setKeyboardTracking(False)
         box.setAccessibleName(field.title())
         box.setFixedWidth(self.fontMetrics().horizontalAdvance("10000") + 34)
         box.valueChanged.connect(
