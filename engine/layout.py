@@ -125,8 +125,8 @@ def _circle(size: int, pairs: Ints) -> Points:
     radius = chord / (2 * math.sin(step / 2)) if size > 1 else 0
     # The base is level, and the first state is at the left.
     first = math.pi / 2 + step / 2 + step * (size // 4)
-    spots: Points = radius * np.exp(1j * (first + step * _ranks_along_paths(size, pairs)))
-    return spots
+    angles = first + step * _ranks_along_paths(size, pairs)
+    return np.asarray(radius * np.exp(1j * angles), dtype=complex)
 
 
 def _oval(size: int, pairs: Ints) -> Points:

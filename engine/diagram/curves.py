@@ -19,7 +19,8 @@ LEFT = -1j
 
 def unit(vectors: Points) -> Points:
     """Directions of length 1. A zero vector points right."""
-    return np.exp(1j * np.angle(vectors))
+    directions: Points = np.exp(1j * np.angle(vectors))
+    return directions
 
 
 def _blossom(curves: Points, first: ArrayLike, second: ArrayLike, third: ArrayLike) -> Points:

@@ -59,6 +59,7 @@ def token_position(diagram: Diagram, edge: Edge, progress: float, run: int) -> c
     start, end = (nodes.rim_points(nodes.index[state], direction, beyond=-3) for state in edge)
     if edge not in diagram.index:
         return complex(start + progress * (end - start))
-    curve, t = diagram.curves[diagram.index[edge]], progress
+    # Runs on the same edge keep different paces, so that none hides another.
+    curve, t = diagram.curves[diagram.index[edge]], progress ** (1 + 0.3 * (run % 4))
     detours = (start - curve[0]) * (1 - t) ** 8 + (end - curve[3]) * t**8
     return complex(point_at(curve, t) + detours)

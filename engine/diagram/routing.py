@@ -21,8 +21,7 @@ _MOST_ROUTED = 6_000
 
 def natural_bends(lengths: Floats, paired: Bools) -> Floats:
     """Opposite edges each bow to their own left, which parts them."""
-    bends: Floats = paired * np.minimum(8 + 0.06 * lengths, 22)
-    return bends
+    return np.where(paired, np.minimum(8 + 0.06 * lengths, 22), 0.0)
 
 
 def routed(diagram: Diagram) -> Diagram:

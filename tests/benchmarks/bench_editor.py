@@ -94,16 +94,16 @@ def frame_rows():
 
 
 def time_to_answer(window, change):
-    """From an edit until the diagram and the solver's new answer are both on screen."""
+    """Clock and processor time from an edit until the solver's new answer is on screen."""
     answers = []
     task = window.solver.view.answer.task
     task.produced.connect(answers.append)
-    began = time.perf_counter()
+    began = np.array([time.perf_counter(), time.process_time()])
     change()
     while not answers:
         QApplication.processEvents(QEventLoop.ProcessEventsFlag.WaitForMoreEvents)
     QApplication.processEvents()
-    seconds = time.perf_counter() - began
+    seconds = [time.perf_counter(), time.process_time()] - began
     task.produced.disconnect(answers.append)
     settle(window.editor.canvas)
     return seconds
@@ -125,9 +125,10 @@ def answer_rows():
             ],
         }
         for work, moves in changes.items():
-            times = [time_to_answer(window, move) for move in moves]
+            clock, processor = np.median([time_to_answer(window, move) for move in moves], axis=0)
             work = f"{work} to the new answer, {size} states, {size * edges_each:,} edges"
-            yield Row(work, np.median(times), budget=0.05, note="median of 7, in the whole window")
+            note = f"median of 7 in the whole window; {processor * 1e3:.0f} ms of processor time"
+            yield Row(work, clock, budget=0.05, note=note)
     window.document.load(Model())
     window.close()
 
