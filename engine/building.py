@@ -1,7 +1,8 @@
 """Evaluates a model's formulas into a chain, or says what is wrong with the draft."""
 
+import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 
 import numpy as np
@@ -15,6 +16,7 @@ from engine.rounding import FLOAT_NOISE
 
 # What adding floats can leave over. As a `rest`, it would be an edge that nobody meant.
 _LEFTOVER = 1e-15
+_PRINTED_FLOAT = re.compile(r"[0.]*[1-9](?:\.?\d){14,18}(?:[eE][-+]?\d+)?")
 # Below this, no row's total can overflow.
 _LARGEST = 1e300
 
@@ -76,9 +78,17 @@ def build(model: Model) -> Built:
     for (source, target), value in values.items():
         rows[model.index_of(source)][model.index_of(target)] = value
     try:
-        return Built(Chain.from_rows(rows, model.names, model.kind), values, sums)
+        chain = Chain.from_rows(rows, model.names, model.kind)
     except MarkovError as error:
         return Built(None, values, sums, (Problem(str(error)),))
+    return Built(replace(chain, exact=None) if _is_rounded(model, sums) else chain, values, sums)
+
+
+def _is_rounded(model: Model, sums: Mapping[int, Scalar]) -> bool:
+    """Whether the entries are printed floats, whose last digits an exact test must not believe."""
+    if model.kind is Kind.STEPS:
+        return any(total != 1 for total in sums.values())
+    return any(_PRINTED_FLOAT.fullmatch(formula) for formula in model.edges.values())
 
 
 def _edge_values(model: Model) -> tuple[dict[Edge, Scalar], dict[int, list[Edge]], list[Problem]]:

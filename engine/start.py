@@ -84,7 +84,7 @@ def read_start(model: Model, text: str) -> Mapping[int, Fraction]:
     if text in model.names or not (is_list or _WEIGHTED.search(text)):
         return {state_id(model, text): Fraction(1)}
     weights = weight_values(model, weight_formulas(model, text))
-    total = sum(map(Fraction, weights.values()))
+    total = sum(Fraction(weight) for weight in weights.values())
     return {state: Fraction(weight) / total for state, weight in weights.items() if weight}
 
 

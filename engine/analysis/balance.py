@@ -140,6 +140,9 @@ def _short_loop(pairs: Pairs, failing: Bools, size: int) -> list[int]:
 
 
 def _loop(chain: Chain, states: list[int]) -> Loop:
+    """Written from its first state, in its likelier direction."""
+    first = states.index(min(states))
+    states = states[first:] + states[:first]
     following = [*states[1:], states[0]]
 
     def product(sources: list[int], targets: list[int]) -> Fraction | Decimal:
@@ -148,7 +151,10 @@ def _loop(chain: Chain, states: list[int]) -> Loop:
         values = graph.values_at(chain.matrix, np.array(sources), np.array(targets))
         return reduce(DECIMALS.multiply, map(Decimal, values.tolist()))
 
-    return Loop(tuple(states), product(states, following), product(following, states))
+    forwards, backwards = product(states, following), product(following, states)
+    if forwards < backwards:
+        return Loop((states[0], *states[:0:-1]), backwards, forwards)
+    return Loop(tuple(states), forwards, backwards)
 
 
 def flows(chain: Chain) -> tuple[Wide, Wide, Floats]:

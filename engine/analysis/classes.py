@@ -40,15 +40,20 @@ class Classes:
         order, starts = self._grouped
         return order[starts[label] : starts[label + 1]]
 
+    @cached_property
+    def firsts(self) -> Ints:
+        order, starts = self._grouped
+        return read_only(order[starts[:-1]])
+
     @property
     def roots(self) -> Ints:
         """The first state of each closed class."""
-        order, starts = self._grouped
-        return order[starts[: self.closed_count]]
+        return self.firsts[: self.closed_count]
 
     @property
     def absorbing(self) -> Ints:
-        return self.roots[self.sizes[: self.closed_count] == 1]
+        states: Ints = self.roots[self.sizes[: self.closed_count] == 1]
+        return states
 
 
 def _components(chain: Chain) -> Ints:
@@ -70,7 +75,7 @@ def _components(chain: Chain) -> Ints:
     count, found = connected_components(chain.sparse, connection="strong")
     firsts = np.full(count, chain.size)
     np.minimum.at(firsts, found, np.arange(chain.size))
-    return firsts[found]
+    return np.take(firsts, found)
 
 
 @per_chain
@@ -89,16 +94,25 @@ def classes(chain: Chain) -> Classes:
 
 
 @per_chain
-def periods(chain: Chain) -> Ints:
-    """The period of each closed class. In continuous time there is none, and all are 1."""
+def class_periods(chain: Chain) -> Ints:
+    """The period of every class: 0 if it cannot be returned to, and 1 in continuous time."""
     found = classes(chain)
-    lazy = found.labels[found.recurrent & (chain.matrix.diagonal() > 0)]
-    if chain.kind is Kind.RATES or graph.mask(lazy, found.closed_count).all():
-        return read_only(np.ones(found.closed_count, dtype=np.int64))
-    depths = graph.search(chain.matrix, found.roots).depths
-    sources, targets, _ = graph.entries(chain.matrix)
-    slips = depths[sources] + 1 - depths[targets]
-    telling = found.recurrent[sources] & (slips != 0)
-    result = np.zeros(found.closed_count, dtype=np.int64)
-    np.gcd.at(result, found.labels[sources[telling]], slips[telling].astype(np.int64))
+    lazy = graph.mask(found.labels[chain.matrix.diagonal() > 0], found.count)
+    if chain.kind is Kind.RATES or (lazy | (found.sizes == 1)).all():
+        return read_only((lazy | (chain.kind is Kind.RATES)).astype(np.int64))
+    sources, targets, values = graph.entries(chain.matrix)
+    inner = chain.matrix
+    if not found.irreducible:
+        kept = found.labels[sources] == found.labels[targets]
+        sources, targets = sources[kept], targets[kept]
+        inner = graph.from_entries(sources, targets, values[kept], chain.size)
+    depths = graph.search(inner, found.firsts).depths
+    slips = (depths[sources] + 1 - depths[targets]).astype(np.int64)
+    result = np.zeros(found.count, dtype=np.int64)
+    np.gcd.at(result, found.labels[sources], slips)
     return read_only(result)
+
+
+def periods(chain: Chain) -> Ints:
+    """The period of each closed class."""
+    return class_periods(chain)[: classes(chain).closed_count]

@@ -21,7 +21,7 @@ Vector: TypeAlias = dict[int, Element]
 _Result = TypeVar("_Result")
 
 EXACT_STATES = 50
-_SECONDS = 10
+_SECONDS = 30
 _QUICK_STATES, _QUICK_EDGES, _QUICK_BITS = 12, 110, 80
 
 

@@ -184,5 +184,4 @@ def can_reach(matrix: Matrix, goals: Bools, through: Bools | None = None) -> Boo
 
 def index_arrays(matrix: Sparse) -> tuple[Ints, Ints]:
     """Row starts and columns in the one type for which the kernels are compiled."""
-    starts, targets = (np.require(part, np.int32, "CW") for part in (matrix.indptr, matrix.indices))
-    return starts, targets
+    return np.require(matrix.indptr, np.int32, ["W"]), np.require(matrix.indices, np.int32, ["W"])

@@ -119,6 +119,6 @@ def arrival_law(
     before, density = np.array([(law[goals].sum(), law @ entering) for law in laws]).T
     if not lag:
         return ArrivalLaw(moments, before, density)
-    first = moments == 0
+    first: Bools = moments == 0
     arrived = np.where(first, before, before + density)
     return ArrivalLaw(moments, np.minimum(arrived, 1), np.where(first, before, density))

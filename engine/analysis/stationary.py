@@ -53,7 +53,7 @@ def stationary(chain: Chain) -> Stationary:
         return Stationary(found, weights / weights.total())
     weights = Wide.of(found.recurrent)
     sizes = found.sizes[: found.closed_count]
-    for label in np.flatnonzero(sizes > graph.SMALL):
+    for label in np.flatnonzero(sizes > graph.SMALL).tolist():
         checkpoint()
         members = found.members(label)
         weights[members] = class_weights(graph.restricted(moves, members))

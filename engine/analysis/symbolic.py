@@ -23,7 +23,7 @@ from engine.model import Model, is_rest
 from engine.presentation.numbers import number_text
 
 SYMBOLIC_STATES = 30
-_SECONDS = 12
+_SECONDS = 30
 _HIGHEST_POWER = 64
 _RATIONAL: dict[str, Callable[..., Any]] = {
     "+": operator.add,

@@ -1,6 +1,6 @@
 """New chains on the same diagram: the time reversal, and the Metropolis chain."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 
@@ -62,14 +62,14 @@ def time_reversed(model: Model, chain: Chain) -> Derived:
     states, dropped = np.flatnonzero(recurrent), tuple(np.flatnonzero(~recurrent).tolist())
     title = "reversed in time"
     if model.arrays is not None:
-        names = chain.states if not dropped else [chain.states[state] for state in states]
+        names = chain.states if not dropped else [chain.states[state] for state in states.tolist()]
         block = graph.restricted(_reversed_entries(chain), states)
         made = Model.from_chain(Chain.from_matrix(block, names, chain.kind))
         return Derived(replace(made, title=f"{model.title or 'Chain'}, {title}"), dropped)
-    kept = {ids[state] for state in states}
+    kept = {ids[state] for state in states.tolist()}
     sources, targets, values = graph.entries(_reversed_entries(chain))
     places = list(zip(sources.tolist(), targets.tolist(), strict=True))
-    entries: list[float] | list[Fraction] = values.tolist()
+    entries: Sequence[float | Fraction] = values.tolist()
     if chain.exact is not None and balance(chain).holds:
         entries = [chain.exact[x][y] for x, y in places]
     elif chain.exact is not None and (exact := exact_long_run(chain, {0: Fraction(1)})):

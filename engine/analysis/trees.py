@@ -42,7 +42,7 @@ def reversible_weights(moves: graph.Matrix) -> Wide | None:
     every = graph.entries(moves)
     # A sample turns most chains away at once.
     for stride in (count // 100 + 1, 1):
-        sources, targets, there = (part[::stride] for part in every)
+        sources, targets, there = every[0][::stride], every[1][::stride], every[2][::stride]
         back = graph.values_at(moves, targets, sources)
         if not back.all() or imbalances(weights, sources, targets, there, back).max() > allowed:
             return None

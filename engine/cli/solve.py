@@ -23,6 +23,7 @@ from engine.explanation.long_run import long_run_blocks
 from engine.explanation.over_time import distribution_table
 from engine.explanation.phrases import wide_cells
 from engine.explanation.question import Question
+from engine.explanation.rewards import reward_blocks, totals
 from engine.explanation.verdict import headline
 from engine.model import Model
 from engine.presentation.blocks import Block, Table, Text
@@ -87,11 +88,12 @@ def _blocks(question: Question, time: float | None) -> list[Block]:
     if time is not None:
         law = distributions_at(chain, question.start, time)[0]
         blocks.append(distribution_table(question, law, time))
+    blocks += reward_blocks(question.model, chain)
     # The terminal does not print a table's title.
-    titled = (
-        [Text(f"{each.title}:"), each] if isinstance(each, Table) else [each] for each in blocks
-    )
-    return [block for pair in titled for block in pair]
+    printed: list[Block] = []
+    for block in blocks:
+        printed += [Text(f"{block.title}:"), block] if isinstance(block, Table) else [block]
+    return printed
 
 
 def solution_json(question: Question, time: float | None = None) -> dict[str, Any]:
@@ -133,4 +135,6 @@ def solution_json(question: Question, time: float | None = None) -> dict[str, An
         }
     if time is not None:
         solution["distribution"] = by_name(distributions_at(chain, question.start, time)[0])
+    if question.model.rewards:
+        solution["rewards"] = totals(question.model, chain)
     return solution

@@ -54,13 +54,13 @@ def net_flows(chain: Chain) -> dict[Edge, float]:
 def balance_blocks(chain: Chain) -> list[Block]:
     result, found = balance(chain), classes(chain)
     if result.trivial:
+        scope = "" if found.recurrent.all() else " It says nothing about the transient states."
         return [
             Text(
                 "Detailed balance holds only trivially. Every closed class is a single absorbing "
-                "state, so in the long run nothing moves and every flow is 0."
-            ),
-            Text("It says nothing about the transient states, where π is 0.", "note"),
-        ][: 1 + (not found.recurrent.all())]
+                f"state, so in the long run nothing moves and every flow is 0.{scope}"
+            )
+        ]
     blocks: list[Block] = []
     if result.one_way:
         source, target = (quoted(chain, state) for state in result.one_way)
@@ -189,7 +189,7 @@ def _derivation(chain: Chain) -> Iterator[Step]:
     if unused:
         yield Step(f"With these weights the {counted(unused, 'other pair')} will balance too.")
     else:
-        yield Step("There are no other edges, and no loops, so nothing else can fail.")
+        yield Step("No other two states are joined, so there is nothing else to balance.")
 
 
 def _edge_ratio(chain: Chain, state: int) -> Formula:

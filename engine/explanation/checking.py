@@ -27,7 +27,7 @@ def _verdict(question: Question, check: Check) -> Text:
     fault = (
         f"Not stationary: balance fails at {state_list(question.chain, failing)}."
         if len(failing)
-        else "Not stationary: the equations nearly hold, but the values are off by more than rounding."
+        else "Not stationary: the equations nearly hold, but the values are off beyond rounding."
     )
     right_total = check.normalised is not Outcome.FAILS
     return Text(

@@ -52,6 +52,10 @@ def entry(chain: Chain, source: int, target: int) -> Fraction | float:
     return float(chain.matrix[source, target])
 
 
+def leaving_rate(chain: Chain, state: int) -> Fraction | float:
+    return 0 - entry(chain, state, state)
+
+
 def at(symbol: Formula, chain: Chain, state: int) -> Formula:
     """Such as π(rain)."""
     name = chain.states[state]

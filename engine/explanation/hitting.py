@@ -142,7 +142,7 @@ def _first_step(question: Question, symbol: Formula, state: int, gain: Formula |
         lambda target: times(entry(chain, state, target), at(symbol, chain, target)),
     )
     own = at(symbol, chain, state)
-    left = own if question.in_steps else times(abs(entry(chain, state, state)), own)
+    left = own if question.in_steps else times(equations.leaving_rate(chain, state), own)
     return equation(left, gain.then(" + ") + onward if gain else onward)
 
 

@@ -6,7 +6,7 @@ from fractions import Fraction
 import numpy as np
 
 from engine.analysis import graph
-from engine.analysis.classes import classes, periods
+from engine.analysis.classes import class_periods, classes, periods
 from engine.analysis.exact import ExactLongRun, exact_long_run, has_fractions, is_quick
 from engine.analysis.lazy import Deferred, Lazy
 from engine.analysis.long_run import converges, long_run
@@ -85,7 +85,9 @@ def _stationary_table(chain: Chain, exact: ExactLongRun | None) -> Table:
     tip = "The long-run share of time in the state" + ("." if law.unique else ", within its class.")
     columns.append(Column("Probability", wide_cells(law.shares[states]), "bar", tip=tip))
     if exact:
-        columns += fraction_columns("Exact", (exact.shares.get(x, Fraction(0)) for x in states))
+        columns += fraction_columns(
+            "Exact", (exact.shares.get(x, Fraction(0)) for x in states.tolist())
+        )
     frequencies = return_frequencies(chain)[states]
     never = np.where(found.recurrent[states], np.nan, np.inf)
     columns.append(
@@ -128,22 +130,19 @@ def _structure_sentence(chain: Chain) -> str:
         parts.append(f"Absorbing: {state_list(chain, found.absorbing)}.")
     if found.closed_count > 1:
         parts.append(
-            "Each closed class has its own stationary distribution, and so is any mixture."
+            "Each closed class has a stationary distribution, and any mixture of them is one too."
         )
     return " ".join(parts)
 
 
 def _class_table(question: Question) -> Table:
     chain, found = question.chain, classes(question.chain)
-    weights, lengths = long_run(chain, question.start).class_weights, periods(chain)
+    weights, lengths = long_run(chain, question.start).class_weights, class_periods(chain)
 
     def kind(label: int) -> str:
         if label >= found.closed_count:
             return "transient"
         return "absorbing" if found.sizes[label] == 1 else "closed"
-
-    def of_closed(values: np.ndarray) -> Lazy[object]:
-        return Lazy(found.count, lambda row: values[row].item() if row < len(values) else None)
 
     columns = [
         Column("Class", np.arange(1, found.count + 1)),
@@ -152,10 +151,12 @@ def _class_table(question: Question) -> Table:
     ]
     if question.in_steps:
         tip = "Returns take a multiple of this many steps. 1 is aperiodic."
-        columns.append(Column("Period", of_closed(lengths), tip=tip))
+        cells = Lazy(found.count, lambda label: int(lengths[label]) or None)
+        columns.append(Column("Period", cells, tip=tip))
     if found.closed_count > 1:
         tip = f"The probability of ending in the class, from {question.start_words}."
-        columns.append(Column("Ends here", of_closed(weights), tip=tip))
+        chances = np.pad(weights, (0, found.count - found.closed_count))
+        columns.append(Column("Ends here", chances, tip=tip))
     return Table("Communicating classes", columns)
 
 
@@ -167,7 +168,7 @@ def _balance_equation(chain: Chain, into: graph.Matrix, state: int) -> Step:
     )
     if chain.kind is Kind.STEPS:
         return equation(at(PI, chain, state), inflow)
-    return equation(times(abs(entry(chain, state, state)), at(PI, chain, state)), inflow)
+    return equation(times(equations.leaving_rate(chain, state), at(PI, chain, state)), inflow)
 
 
 def _working(chain: Chain) -> Iterator[Step]:

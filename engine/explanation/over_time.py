@@ -132,7 +132,8 @@ def _gap_sentence(chain: Chain, gap: float | None) -> str:
         if chain.kind is Kind.STEPS
         else "the slowest rate of decay"
     )
-    return f"Spectral gap: {number_text(gap)}, {meaning}. Its inverse, the relaxation time, is {number_text(1 / gap)}."
+    relaxation = f"Its inverse, the relaxation time, is {number_text(1 / gap)}."
+    return f"Spectral gap: {number_text(gap)}, {meaning}. {relaxation}"
 
 
 def _spectrum_blocks(chain: Chain) -> list[Block]:

@@ -37,7 +37,7 @@ def class_text(chain: Chain, label: int, most: int = 4) -> str:
     """ "{a, b}", or just the name of a class's only state."""
     members = classes(chain).members(label)
     if len(members) == 1:
-        return chain.states[members[0]]
+        return chain.states[int(members[0])]
     names = [chain.states[state] for state in members[:most]]
     if len(members) > most:
         names[-1] = f"… {len(members) - most + 1:,} more"

@@ -1,4 +1,4 @@
-"""The headline: whether the stationary distribution is unique, why, and whether it is reversible."""
+"""The headline: whether the stationary distribution is unique and why, and reversibility."""
 
 from engine.analysis.balance import balance
 from engine.analysis.classes import classes, periods
@@ -34,7 +34,8 @@ def reversibility(chain: Chain) -> str:
         return "Detailed balance holds only trivially."
     if found.irreducible:
         return "Reversible."
-    return f"Detailed balance holds within {'the' if found.closed_count == 1 else 'each'} closed class."
+    which = "the" if found.closed_count == 1 else "each"
+    return f"Detailed balance holds within {which} closed class."
 
 
 def headline(chain: Chain) -> list[Block]:

@@ -74,10 +74,10 @@ class BalanceView(SolverView):
         self._building.produced.connect(lambda offer: document.offer_model(*offer))
         self.arrange(
             self.answer,
-            self.metropolis,
-            self.problem,
             self.flows,
             row(self.reverse, None),
+            self.metropolis,
+            self.problem,
             BusyBar(self._building, "Building…"),
         )
 

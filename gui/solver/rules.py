@@ -2,10 +2,18 @@
 
 from functools import partial
 
-from engine.explanation.counts import RULE_VIEWS
+from engine.model import Model
+from engine.presentation.blocks import Block
 from gui.document import Document
 from gui.solver.targets import TargetPicker
 from gui.solver.view import Job, SolverView
+
+
+def _blocks(title: str, model: Model) -> list[Block]:
+    # Imported here, on the job's thread, as it loads SciPy.
+    from engine.explanation.counts import RULE_VIEWS
+
+    return RULE_VIEWS[title](model)
 
 
 class _RuleView(SolverView):
@@ -18,7 +26,7 @@ class _RuleView(SolverView):
         self.arrange(*filter(None, [self.picker, self.answer]))
 
     def job(self) -> Job:
-        return partial(RULE_VIEWS[self.title], self.document.model)
+        return partial(_blocks, self.title, self.document.model)
 
 
 class RuleLongRunView(_RuleView):

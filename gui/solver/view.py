@@ -1,6 +1,6 @@
-"""What every view of the solver has: controls, an answer worked out in the background, and marks."""
+"""What every view of the solver has: controls, an answer from the background, and marks."""
 
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import TypeAlias
 
@@ -16,12 +16,12 @@ from gui.widgets.blocks import BlockView
 from gui.widgets.busy import BusyBar
 
 # A plain function of plain data. A generator's stages are shown as they come.
-Job: TypeAlias = Callable[[], Sequence[Block] | Generator[Sequence[Block], None, None]]
+Job: TypeAlias = Callable[[], Sequence[Block] | Iterator[Sequence[Block]]]
 
 
 def final_blocks(job: Job) -> list[Block]:
     result = job()
-    return list([*result][-1] if isinstance(result, Generator) else result)
+    return list([*result][-1] if isinstance(result, Iterator) else result)
 
 
 class Answer(QWidget):

@@ -15,6 +15,7 @@ from engine.arrays import Floats, Ints
 from engine.jit import helper, kernel
 
 Number: TypeAlias = Any
+Index: TypeAlias = int | np.integer[Any]
 
 _UNIT_BITS = 200
 _UNIT, _PER_UNIT = 2.0**_UNIT_BITS, 2.0**-_UNIT_BITS
@@ -37,14 +38,14 @@ def from_long(numbers: Floats) -> Wide:
 
 
 @helper
-def _get(array: Floats, index: int) -> Number:
+def _get(array: Floats, index: Index) -> Number:
     if array.ndim == 1:
         return array[index]
     return array[index, 0], array[index, 1], array[index, 2]
 
 
 @helper
-def _put(array: Floats, index: int, number: Number) -> None:
+def _put(array: Floats, index: Index, number: Number) -> None:
     if array.ndim == 1:
         array[index] = number
     else:
@@ -118,7 +119,7 @@ def _plus(a: Number, b: Number) -> Number:
 
 
 @helper
-def _add(array: Floats, index: int, number: Number) -> None:
+def _add(array: Floats, index: Index, number: Number) -> None:
     _put(array, index, _plus(_get(array, index), number))
 
 
@@ -129,25 +130,56 @@ def _copy(source: Floats, first: Any, target: Floats, place: Any, count: Any) ->
 
 
 @helper
-def _sweep(front: Floats, size: int, first: int, stop: int) -> None:
-    """`dense.sweep`, one pivot at a time, on a flat front of `size` rows."""
-    width, zero, one = size + 1, _constant(0.0, front), _constant(1.0, front)
-    for pivot in range(first, stop):
-        row = pivot * width
-        total = zero
-        for column in range(pivot + 1, width):
-            total = _plus(total, _get(front, row + column))
-        _put(front, row + pivot, one)
+def _clear_column(front: Floats, width: int, pivot: int, first: int, stop: int) -> None:
+    """Send what the rows first..stop give to the pivot on along its row."""
+    row = pivot * width
+    for other in range(first * width, stop * width, width):
+        factor = _get(front, other + pivot)
+        if other != row and not _is_zero(factor):
+            _put(front, other + pivot, _constant(0.0, front))
+            # Unsigned indices need no test for wrapping, which lets the loop use SIMD.
+            for column in range(width):
+                term = _times(factor, _get(front, np.uint64(row + column)))
+                _add(front, np.uint64(other + column), term)
+
+
+@helper
+def _clear_four_columns(front: Floats, width: int, pivot: int, first: int, stop: int) -> None:
+    """Four pivots in one pass over each row, which takes a third of the loads and stores."""
+    row = pivot * width
+    for other in range(first * width, stop * width, width):
+        a, b = _get(front, other + pivot), _get(front, other + pivot + 1)
+        c, d = _get(front, other + pivot + 2), _get(front, other + pivot + 3)
+        for column in range(pivot, pivot + 4):
+            _put(front, other + column, _constant(0.0, front))
         for column in range(width):
-            _put(front, row + column, _over(_get(front, row + column), total))
-        for other in range(0, size * width, width):
-            factor = _get(front, other + pivot)
-            if other != row and not _is_zero(factor):
-                _put(front, other + pivot, zero)
-                # Unsigned indices need no test for wrapping, which lets the loop use SIMD.
-                for column in range(width):
-                    term = _times(factor, _get(front, np.uint64(row + column)))
-                    _add(front, np.uint64(other + column), term)
+            from_a = _times(a, _get(front, np.uint64(row + column)))
+            from_b = _times(b, _get(front, np.uint64(row + width + column)))
+            from_c = _times(c, _get(front, np.uint64(row + 2 * width + column)))
+            from_d = _times(d, _get(front, np.uint64(row + 3 * width + column)))
+            term = _plus(_plus(from_a, from_b), _plus(from_c, from_d))
+            _add(front, np.uint64(other + column), term)
+
+
+@helper
+def _sweep(front: Floats, size: int, first: int, stop: int) -> None:
+    """`dense.sweep` for a flat front of `size` rows."""
+    width = size + 1
+    for block in range(first, stop, 4):
+        together = front.ndim == 1 and block + 4 <= stop
+        top, bottom = (block, block + 4) if together else (0, size)
+        for pivot in range(block, min(block + 4, stop)):
+            row, total = pivot * width, _constant(0.0, front)
+            for column in range(pivot + 1, width):
+                total = _plus(total, _get(front, row + column))
+            _put(front, row + pivot, _constant(1.0, front))
+            for column in range(width):
+                place = np.uint64(row + column)
+                _put(front, place, _over(_get(front, place), total))
+            _clear_column(front, width, pivot, top, bottom)
+        if together:
+            _clear_four_columns(front, width, block, 0, top)
+            _clear_four_columns(front, width, block, bottom, size)
 
 
 sweep = kernel(_sweep)

@@ -200,4 +200,5 @@ def elimination_groups(starts: Ints, neighbours: Ints, most_work: float) -> Ints
     owners = nodes[:, _OWNER].copy()
     while not np.array_equal(above := owners[owners], owners):
         owners = above
-    return np.where(hubs, counters[_STEP], nodes[owners, _RANK] - 1).astype(np.int32)
+    groups: Ints = np.where(hubs, counters[_STEP], nodes[owners, _RANK] - 1).astype(np.int32)
+    return groups

@@ -21,7 +21,7 @@ class _Costs:
     large_front: float
 
 
-PLAIN = _Costs(most=4e11, chunk=5e7, large_front=1e6)
+PLAIN = _Costs(most=4e11, chunk=5e7, large_front=5e7)
 LONG = _Costs(most=1.2e10, chunk=5e6, large_front=5e6)
 _MOST_FLOATS = 400_000_000
 _FRONT_OVERHEAD = 50
