@@ -20,7 +20,7 @@ from engine.fitting import registry
 from engine.fitting.comparison import Comparison, compare
 from engine.fitting.hypothesis import Hypothesis
 from engine.fitting.markov.estimates import PSEUDO_COUNT
-from engine.fitting.plan import NEW_VALUE, Plan
+from engine.fitting.plan import NEW_VALUE, Plan, with_companions
 from engine.fitting.protocol import Setting, Value
 from engine.fitting.significance import bootstrapping, hypotheses, significance_blocks
 from engine.fitting.summary import summary_blocks, summary_json
@@ -59,6 +59,8 @@ def run(arguments: argparse.Namespace) -> None:
     loaded = load(setup.recipe, _uses(plan))
     if arguments.classify is not None and loaded.dataset.question is not Question.DISTRIBUTION:
         raise MarkovError("--classify needs distributions. Add --question distribution.")
+    if arguments.model:
+        plan = replace(plan, candidates=tuple(with_companions(plan.candidates, loaded.dataset)))
     comparison = compare(loaded.dataset, _with_options(plan, arguments.option, loaded.dataset))
     if not any(row.score for row in comparison.rows):
         reasons = " ".join(f"{row.title}: {row.failure}" for row in comparison.rows[:3])

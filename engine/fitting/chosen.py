@@ -117,7 +117,20 @@ def strength_figure(row: Row, setting: Setting, scores: Floats) -> Figure:
         marks.append(Guide(used, label=f"{'tuned: ' * tuned}{number_text(used, 2)}"))
         marks.append(Points([used], [row.holdout], colour="good", symbol="diamond", size=10))
     x = Axis(setting.label.lower(), log=True)
-    return Figure("Holdout score against strength", x, Axis("log-likelihood"), marks)
+    y = Axis("log-likelihood", _near_the_peak(scores[drawn], row.holdout))
+    return Figure("Holdout score against strength", x, y, marks)
+
+
+def _near_the_peak(scores: Floats, current: float | None) -> tuple[float, float] | None:
+    """Hopeless strengths fall off the plot, or they would flatten its peak."""
+    if not len(scores):
+        return None
+    marked = [current] if current is not None and np.isfinite(current) else []
+    top = max([float(scores.max()), *marked])
+    depth = max(
+        3 * (top - float(np.median(scores))), 10.0, *(1.2 * (top - each) for each in marked)
+    )
+    return (top - depth, top + depth / 5) if scores.min() < top - depth else None
 
 
 def strength_in_use(row: Row, setting: Setting) -> float | None:

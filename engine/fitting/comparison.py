@@ -25,6 +25,8 @@ from engine.progress import checkpoint
 
 # Among this many labels, if nearly none repeats, the column holds names and not states.
 _MANY_LABELS = 200
+# Models that predict almost alike have a tiny standard error too. Such a lead is still a tie.
+_NEGLIGIBLE = 0.1
 
 
 @dataclass(frozen=True, eq=False)
@@ -138,10 +140,8 @@ class Comparison:
     @cached_property
     def close(self) -> tuple[Row, ...]:
         """The contenders within one standard error of the best, the best first."""
-        # Two routes to the same model differ by rounding alone, and so does their error.
-        noise = 1e-9 * self.held_out_size
         gaps = self.gaps
-        return tuple(row for row in self.contenders if gaps[row].size <= gaps[row].error + noise)
+        return tuple(r for r in self.contenders if gaps[r].size <= max(gaps[r].error, _NEGLIGIBLE))
 
     @cached_property
     def recommended(self) -> Row | None:

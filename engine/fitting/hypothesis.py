@@ -10,7 +10,7 @@ from engine.data.dataset import Sample
 from engine.errors import MarkovError
 from engine.fitting.protocol import Fit
 from engine.fitting.scoring import FIT_ERRORS, reason
-from engine.presentation.numbers import counted, number_text
+from engine.presentation.numbers import number_text
 from engine.progress import checkpoint
 
 LEVEL = 0.05
@@ -58,7 +58,7 @@ class Hypothesis:
             return "an impossible step"
         if self.freedom is None:
             return "needs a bootstrap"
-        return f"χ², {counted(max(self.freedom, 0), 'degree')} of freedom"
+        return f"χ², {max(self.freedom, 0):,} d.f."
 
     @property
     def sentence(self) -> str:

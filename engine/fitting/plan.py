@@ -1,7 +1,7 @@
 """What to compare, and how."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, fields, replace
 from typing import Any
 
@@ -88,6 +88,16 @@ class Plan:
         for each in settings:
             _require_type(each, options.get(each.key))
         return replace(family, options=options)
+
+
+def with_companions(candidates: Sequence[Choice], data: Dataset) -> list[Choice]:
+    """The candidates, and then any models that they bring along."""
+    found = list(candidates)
+    for each in candidates:
+        for name in registry.create(each.name).companions(data) if suits(each.name, data) else ():
+            if name not in (other.name for other in found):
+                found.append(replace(each, name=name))
+    return found
 
 
 def suits(name: str, data: Dataset) -> bool:

@@ -163,6 +163,10 @@ class Family(ABC):
     def settings(self, data: Dataset) -> Sequence[Setting]:
         return ()
 
+    def companions(self, data: Dataset) -> Sequence[str]:
+        """Models that join the table along with this one, lest it mislead alone."""
+        return ()
+
     def preview(self, data: Dataset) -> list[Block]:
         """What can still be shown when the fit has failed."""
         return []

@@ -16,12 +16,14 @@ from engine.fitting.markov import reversible, tables
 from engine.fitting.markov.drawn import AS_DRAWN, FITTED, DrawnChain
 from engine.fitting.markov.orders import MarkovOrder
 from engine.fitting.markov.transitions import Transitions, count, counts_of
+from engine.fitting.plan import suits
 from engine.fitting.protocol import Family, Fit, Nesting
 from engine.fitting.scoring import FIT_ERRORS
 from engine.model import Model
 from engine.presentation.blocks import Block, Column, Table, Text
 from engine.progress import checkpoint
 
+_AGAINST = "The data against"
 _FIRST_ORDER = MarkovOrder("markov", "1")
 
 
@@ -90,7 +92,7 @@ def _refitting(
 
 
 def _freedom(reference: tables.Reference) -> int | None:
-    return None if reference.thin else reference.freedom
+    return None if reference.thin and reference.freedom > 0 else reference.freedom
 
 
 def _of_table(words: tuple[str, str, str], counts: Transitions, lower: int) -> Hypothesis:
@@ -144,7 +146,7 @@ def against_chain(family: DrawnChain, data: Dataset) -> Hypothesis | None:
     if family.keyword == FITTED or family.origin:
         subject = subject.removesuffix(", fitted") + ", with its parameters fitted"
     return Hypothesis(
-        f"The data against {subject}",
+        f"{_AGAINST} {subject}",
         f"The data are consistent with {subject}",
         f"The data do not follow {subject}",
         measure(data),
@@ -154,12 +156,12 @@ def against_chain(family: DrawnChain, data: Dataset) -> Hypothesis | None:
 
 
 def reversibility(data: Dataset) -> Hypothesis | None:
-    """There is nothing to test if the steps in the data form no cycle of three states or more."""
+    """Journeys that end have no long run to be reversible in."""
+    if data.end is not None:
+        return None
     family = reversible.Reversible("reversible").for_data(data)
     sample = Sample.of(data, 1)
     reference = reversible.reference(counts_of(sample, 1))
-    if data.end is not None or not reference.freedom:
-        return None
 
     # Generated data never link more pairs of states than the real data do, and so have fewer
     # cycles. Each statistic is moved to the mean and spread that the real number of cycles gives.
@@ -170,7 +172,8 @@ def reversibility(data: Dataset) -> Hypothesis | None:
 
     return Hypothesis(
         "Reversibility",
-        "The data are consistent with a reversible chain",
+        "The data are consistent with a reversible chain"
+        + ", as their steps form no cycle of three states or more" * (not reference.freedom),
         "The chain is not reversible: it would look different run backwards",
         _ratio(family, _FIRST_ORDER, 1, data),
         _freedom(reference),
@@ -215,6 +218,14 @@ def halves(family: Family, data: Dataset) -> Hypothesis | None:
     return Hypothesis(*words, measure(data), None, _refitting(measure, null, data))
 
 
+def advice(comparison: Comparison, tests: Sequence[Hypothesis]) -> list[Block]:
+    """Why the editor's chain has no test, if it could have had one."""
+    if not suits(AS_DRAWN, comparison.data) or any(t.title.startswith(_AGAINST) for t in tests):
+        return []
+    how = "draw one on the Chain tab that has all their states and was not fitted to them"
+    return [Text(f"To test the data against a chain, {how}.", "note")]
+
+
 def significance_blocks(tests: Sequence[Hypothesis]) -> list[Block]:
     if not tests:
         return [
@@ -233,7 +244,7 @@ def significance_blocks(tests: Sequence[Hypothesis]) -> list[Block]:
             [test.p for test in tests],
             tip="The chance of so large a statistic if the simpler model were true.",
         ),
-        Column("Method", [test.method for test in tests]),
+        Column("Method", [test.method for test in tests], tip="d.f. is degrees of freedom."),
     ]
     rejected = (row for row, test in enumerate(tests) if test.p is not None and test.p <= LEVEL)
     waiting = sum(test.p is None and not test.failure for test in tests)

@@ -177,7 +177,7 @@ def complexity_figure(comparison: Comparison) -> Figure | None:
     """Training and holdout score per observation, against the number of parameters."""
     rows = [row for row in comparison.rows if row.sound and row.holdout is not None]
     rows = [row for row in rows if row.score and row.score.log_likelihood > -math.inf]
-    if not rows:
+    if len(rows) < 2:
         return None
     rows.sort(key=complexity)
     levels = sorted({complexity(row) for row in rows})

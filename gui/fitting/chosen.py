@@ -121,8 +121,9 @@ class ChosenPane(QWidget):
             self.fold.handle.setChecked(bool(_prominent(settings)))
         self._settings = settings
         self.form.show_settings(settings)
-        names = dict.fromkeys((each.group or each.label).lower() for each in settings)
-        self.fold.set_title(f"Settings: {', '.join(list(names)[:3])}")
+        notable = (each for each in settings if each.group or each.control == "strength")
+        names = dict.fromkeys((each.group or each.label).lower() for each in notable)
+        self.fold.set_title(f"Settings: {', '.join(list(names)[:2])}" if names else "Settings")
         self.fold.setVisible(bool(settings))
 
     def _open(self) -> None:

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from functools import partial
 
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QSpinBox, QWidget
 
@@ -10,7 +11,7 @@ from engine.errors import MarkovError
 from engine.fitting.comparison import Comparison
 from engine.fitting.holdout import MOST_FOLDS
 from engine.fitting.hypothesis import REPLICATES, Hypothesis
-from engine.fitting.significance import bootstrapping, hypotheses, significance_blocks
+from engine.fitting.significance import advice, bootstrapping, hypotheses, significance_blocks
 from engine.fitting.summary import complexity_figure, posterior_blocks, side_by_side_figures
 from engine.fitting.verdict import method
 from engine.presentation.figures import Figure
@@ -24,6 +25,7 @@ from gui.widgets.busy import BusyBar
 from gui.widgets.fold import FoldView
 
 _FOLDS, _SINGLE = "Cross-validation", "A single split"
+_NO_PLOT = "This plot needs two models with a holdout score. Add another model."
 _KEY = "Dots were trained on, diamonds were held out, and the band holds 95% of new values."
 
 
@@ -52,12 +54,13 @@ class ComplexityPage(Page):
         super().__init__(study)
         self.plot = FigureView()
         self._note = Label(role="note", wrap=True)
+        self._note.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.setLayout(column(self._note, self.plot, margin=4))
 
     def show_comparison(self, comparison: Comparison | None) -> None:
         figure = complexity_figure(comparison) if comparison else None
         self.plot.setVisible(figure is not None)
-        self._note.show_text("No model has a holdout score." if comparison and not figure else "")
+        self._note.show_text(_NO_PLOT if comparison and not figure else "")
         if figure:
             self.plot.show_figure(figure)
 
@@ -146,6 +149,7 @@ class SignificancePage(Page):
         self._task.busy_changed.connect(self._offer_bootstrap)
         self.blocks = BlockView()
         self._task.failed.connect(lambda text: self.blocks.show_message(text, problem=True))
+        self._task.interrupted.connect(self._stop)
         self.replicates = _spin_box("Bootstrap replicates", 19, 9_999, " replicates")
         self.replicates.setValue(REPLICATES)
         tip = "Find p-values from data generated under the simpler model."
@@ -166,13 +170,19 @@ class SignificancePage(Page):
         if comparison:
             self._task.start(hypotheses, comparison, self.study.editor)
 
+    def _stop(self) -> None:
+        if not self._tests:
+            self._shown = None
+            self.blocks.show_message("Stopped. Come back to this page to run the tests again.")
+
     def _run(self) -> None:
         seed = self.study.plan.holdout.seed
         self._task.start(bootstrapping, self._tests, seed, self.replicates.value())
 
     def _show(self, tests: list[Hypothesis]) -> None:
         self._tests = tests
-        self.blocks.show_blocks(significance_blocks(tests))
+        assert self._tested
+        self.blocks.show_blocks([*significance_blocks(tests), *advice(self._tested, tests)])
 
     def _offer_bootstrap(self) -> None:
         needed = any(test.needs_bootstrap for test in self._tests)

@@ -8,7 +8,7 @@ from PySide6.QtCore import QObject, QTimer, Signal
 from engine.data.dataset import Dataset
 from engine.data.setup import Choice
 from engine.fitting.comparison import Comparison, Row, comparing
-from engine.fitting.plan import Plan, suits
+from engine.fitting.plan import Plan, suits, with_companions
 from engine.fitting.protocol import Setting, Value
 from engine.fitting.verdict import Verdict, verdict
 from engine.model import Model
@@ -94,9 +94,10 @@ class Study(QObject):
         """Add a model and pick it. One that is already there is only picked."""
         candidates = self.candidates
         same = [(each.name, each.options) for each in candidates]
-        if (choice.name, choice.options) not in same:
-            same.append((choice.name, choice.options))
-            candidates.append(choice)
+        for each in with_companions([choice], self.data) if self.data else [choice]:
+            if (each.name, each.options) not in same:
+                same.append((each.name, each.options))
+                candidates.append(each)
         self._picked = same.index((choice.name, choice.options))
         self.edit(replace(self.plan, candidates=tuple(candidates)))
 

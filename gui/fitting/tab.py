@@ -25,7 +25,7 @@ from gui.fitting.study import Study
 from gui.tasks import Task
 from gui.widgets.basics import button, card, column, holder, row
 
-_WIDTHS = (300, 680, 360)
+_WIDTHS = (366, 620, 348)
 
 
 class DataTab(QWidget):

@@ -22,12 +22,14 @@ if TYPE_CHECKING:
 
 Z_95 = NormalDist().inv_cdf(0.975)
 _PERCENTILES = (2.5, 97.5)
-_DRAWS = 400
+_DRAWS, _FEWER_DRAWS, _MANY_CELLS = 400, 100, 400
 # Intervals by redrawing, and a long run with them, are for tables up to this size.
 _MOST_REDRAWN_CELLS = 10_000
 _MOST_LONG_RUN_STATES = 300
-_MAP_ROWS, _MAP_COLUMNS = 30, 30
-_LABELLED_ROWS, _LABELLED_COLUMNS = 16, 6
+_MAP_STATES, _MAP_RUNS = 30, 16
+# A cell has room for its count and interval, or for its count, in maps up to these sizes.
+_ROOMY, _SNUG = 3, 6
+_MOST_UNFOLDED_CELLS = 64
 _MOST_LISTED_CELLS = 50_000
 
 
@@ -46,12 +48,12 @@ def chain_blocks(fit: "ChainFit", sample: Sample) -> list[Block]:
     draws: list[Transitions] = []
     if fit.redraw and len(table.keys) <= _MOST_REDRAWN_CELLS:
         rng = np.random.default_rng(0)
-        for _ in range(_DRAWS):
+        for _ in range(_DRAWS if len(table.keys) <= _MANY_CELLS else _FEWER_DRAWS):
             checkpoint()
             draws.append(fit.redraw(rng))
     cells = _Cells(fit, counts, draws)
     contexts = _mapped_contexts(counts, sample.data.end)
-    values = _commonest(np.arange(table.size), counts.frequencies, _MAP_COLUMNS)
+    values = _commonest(np.arange(table.size), counts.frequencies, _MAP_STATES)
     blocks: list[Block] = [cells.heat_map(contexts, values)]
     if len(values) < table.size or len(contexts) < len(counts.contexts):
         blocks.append(Text("The map shows the commonest rows and columns only.", "note"))
@@ -63,6 +65,8 @@ def chain_blocks(fit: "ChainFit", sample: Sample) -> list[Block]:
     listing: list[Block] = [cells.table(np.union1d(shown, busiest))]
     if len(busiest) < len(counts.keys):
         listing.append(Text(f"Only the {len(busiest):,} commonest steps are listed.", "note"))
+    if len(shown) <= _MOST_UNFOLDED_CELLS:
+        return [*blocks, *listing]
     return [*blocks, Fold("Counts, probabilities and intervals", listing)]
 
 
@@ -73,8 +77,9 @@ def _commonest(items: Ints, amounts: Floats, most: int) -> Ints:
 def _mapped_contexts(counts: Transitions, end: int | None) -> Ints:
     """Every possible context if they are few, so that those with no data show."""
     span = counts.size**counts.order
-    if span > _MAP_ROWS:
-        return _commonest(counts.contexts, counts.totals, _MAP_ROWS)
+    most = _MAP_STATES if counts.order == 1 else _MAP_RUNS
+    if span > most:
+        return _commonest(counts.contexts, counts.totals, most)
     contexts = np.arange(span)
     digits = contexts[:, None] // counts.size ** np.arange(counts.order) % counts.size
     possible: Ints = contexts[~(digits == end).any(axis=1)]
@@ -105,18 +110,17 @@ class _Cells:
     def heat_map(self, contexts: Ints, values: Ints) -> Figure:
         keys = contexts[:, None] * self._counts.size + values
         seen, chances, low, high = self._estimates(keys)
-        texts = None
-        if len(contexts) <= _LABELLED_ROWS and len(values) <= _LABELLED_COLUMNS:
-            roomy = len(contexts) <= _LABELLED_COLUMNS
-            texts = [
-                [_cell_text(*cell, roomy=roomy) for cell in zip(*row, strict=True)]
-                for row in zip(seen, chances, low, high, strict=True)
-            ]
-        totals = self._counts.totals_at(contexts)
-        rows = zip(self._names(contexts), totals, strict=True)
-        labels = [name if total else f"{name} (no data)" for name, total in rows]
+        size = max(len(contexts), len(values))
+        texts = [
+            [_cell_text(*cell, size) for cell in zip(*row, strict=True)]
+            for row in zip(seen, chances, low, high, strict=True)
+        ]
+        rows = zip(self._names(contexts), self._counts.totals_at(contexts), strict=True)
+        labels = [name if total else f"no data: {name}" for name, total in rows]
+        has_intervals = size <= _ROOMY and not np.isnan(low).all()
+        title = "Probability (count)" if size <= _SNUG else "Probability of the next value"
         return Figure(
-            "Probability (count) and 95% interval" if texts else "Probability of the next value",
+            title + " and 95% interval" * has_intervals,
             Axis("next", categories=[self._fit.states[value] for value in values]),
             Axis("after", categories=labels, inverted=True),
             [Heatmap(chances, texts=texts)],
@@ -132,19 +136,23 @@ class _Cells:
             [
                 Column("After", self._names(contexts)),
                 Column("Next", names, "state", indices=targets),
-                Column("Count", seen),
-                Column("Probability", chances, "heat"),
-                Column("Low", low, tip=tip),
-                Column("High", high, tip=tip),
+                Column("Count", seen if (seen % 1).any() else seen.astype(np.int64)),
+                Column("P", chances, "heat", tip="The probability of this step.", decimals=3),
+                Column("Low", low, tip=tip, decimals=3),
+                Column("High", high, tip=tip, decimals=3),
             ],
         )
 
 
-def _cell_text(seen: float, chance: float, low: float, high: float, *, roomy: bool) -> str:
+def _cell_text(seen: float, chance: float, low: float, high: float, size: int) -> str:
     if np.isnan(chance):
         return ""
-    text = f"{chance:.2f} ({seen:,.0f})"
-    return f"{text}\n{low:.2f}–{high:.2f}" if roomy and not np.isnan(low) else text
+    if size > _SNUG:
+        return f"{chance:.2f}"
+    tally = f"({seen:,.0f})" if seen < 10_000 else f"({seen / 1000:,.0f}k)"
+    if size > _ROOMY or np.isnan(low):
+        return f"{chance:.2f}\n{tally}"
+    return f"{chance:.2f} {tally}\n{low:.2f}–{high:.2f}"
 
 
 def empty_row_warning(fit: "ChainFit", data: Dataset) -> str:

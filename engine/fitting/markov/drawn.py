@@ -91,7 +91,7 @@ class DrawnChain(Family):
         return self.editor
 
     def model_chain(self, data: Dataset) -> tuple[Chain, Ints, tuple[str, ...]]:
-        """The chain, the place of each of its states, and the data's states followed by the rest."""
+        """The chain, its states' places, and the data's states followed by any others."""
         chain = to_chain(self.model)
         return chain, *_matched(chain.states, data.states)
 

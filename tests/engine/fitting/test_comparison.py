@@ -107,9 +107,14 @@ def test_the_standard_error_is_that_of_the_paired_differences():
 def test_the_simplest_model_within_one_standard_error_is_chosen():
     for seed in range(40):
         table = compare(walks(40, 12, seed, np.full((3, 3), 1 / 3)), CHAINS)
-        within = [r for r in table.rows if table.gaps[r].size <= table.gaps[r].error]
+        within = [r for r in table.rows if table.gaps[r].size <= max(table.gaps[r].error, 0.1)]
         assert table.recommended.parameters == min(row.parameters for row in within)
         assert ("cannot tell" in verdict(table).text) == (len(within) > 1)
+
+
+def test_a_lead_that_comes_only_from_heavy_smoothing_is_a_tie():
+    table = compare(Dataset.from_sequences([[str(n) for n in range(40)]]), CHAINS)
+    assert table.recommended.title == "Markov order 0"
 
 
 def test_zero_smoothing_scores_minus_infinity_and_names_the_event():

@@ -87,6 +87,16 @@ def test_priors_and_classification(result):
     assert found["classified"][1]["posterior"] == pytest.approx(0.09934194652920798)
 
 
+def test_a_curve_in_time_brings_its_correlated_noise_and_no_false_trend(result):
+    path = RESOURCES / "datasets" / "pacific_sea_temperature.csv"
+    curves = models("linear:sin(2*pi*t), cos(2*pi*t)", "linear:t, sin(2*pi*t), cos(2*pi*t)")
+    found = result(path, "--column", "temp", "--x", "t", *curves, "--tests")
+    known = FITS["pacific_sea_temperature.csv"]
+    assert found["models"][1]["log_likelihood"] == pytest.approx(known["season and trend"])
+    assert found["recommended"] == "linear-ar1:sin(2*pi*t), cos(2*pi*t)"
+    assert not any(1e-10 < test["p"] < 1e-7 for test in found["tests"])
+
+
 def test_a_bootstrap_fills_in_every_p_value(result):
     tests = result(ALOFI, *models("markov:2", "markov:3"), "--bootstrap", 19)["tests"]
     assert tests[0]["method"] == "bootstrap of 19" and all(0 < test["p"] <= 1 for test in tests)

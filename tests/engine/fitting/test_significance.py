@@ -78,7 +78,7 @@ def test_chi_squared_rejects_at_the_stated_rate(make, matrix):
 
 @pytest.mark.parametrize("make", [order_test, drawn_test, reversibility, halves_test])
 def test_the_bootstrap_rejects_at_the_stated_rate_on_thin_counts(make):
-    tests = [test for data in walks(BALANCED, 80, 35) if (test := make(data))]
+    tests = list(map(make, walks(BALANCED, 80, 35)))
     assert np.mean([test.p is None for test in tests]) > 0.8
     assert_calibrated([bootstrapped(test, seed, 19).p for seed, test in enumerate(tests)])
 
