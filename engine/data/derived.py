@@ -92,7 +92,7 @@ def passes(table: Table, test: Filter) -> Bools:
         )
     distinct = column.texts.unique()
     key = words.case_key if column.reading.merge_case else str
-    near = distinct.filter((distinct.str.len_chars() - len(wanted)).cast(pl.Int32).abs() < 3)
+    near = distinct.filter((distinct.str.len_chars().cast(pl.Int64) - len(wanted)).abs() < 3)
     equal = column.texts.is_in([each for each in near if key(each) == key(wanted)]).to_numpy()
     return equal if test.test == "=" else ~equal
 

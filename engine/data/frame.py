@@ -143,7 +143,7 @@ def _is_data(glance: _Glance, index: int) -> bool:
         return False
     if evidence == 0 and len(glance.texts[index]) > 1:
         return index > 0 and fill > 1 and not (glance.worded[index] & glance.is_typed).any()
-    return bool(evidence or " " not in glance.texts[index][0] or index)
+    return bool(evidence or glance.typed[index, 0] or " " not in glance.texts[index][0] or index)
 
 
 def _is_names(glance: _Glance, index: int) -> bool:

@@ -9,11 +9,10 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from engine import files, limits
+from engine import files
 from engine.arrays import Bools, Ints, read_only
 from engine.data import separators
 from engine.data.text import (
-    MOST_COLUMNS,
     PARQUET,
     Source,
     delimiter,
@@ -21,6 +20,7 @@ from engine.data.text import (
     is_text,
     read_text,
     records,
+    require_shape,
     with_separator,
 )
 from engine.errors import MarkovError
@@ -54,7 +54,7 @@ def read_grid(source: Source, separator: str | None = None, sheet: str | None = 
 
 
 def split_text(text: str, separator: str) -> Grid:
-    cells, lines = _split_quickly(text, separator) or _gather(records(text, separator))
+    cells, lines = _split_quickly(text, separator) or _gather(records(text, separator), len(text))
     kept = None
     if cells.width == 1 and '""\n' in text:
         # This is how programs write a missing value where a blank line would be lost.
@@ -73,7 +73,9 @@ def _split_quickly(text: str, separator: str) -> tuple[pl.DataFrame, Ints] | Non
     if separator == separators.SPACES:
         data = _single_spaced(data)
     width = max(line.count(mark.encode()) for line in _first_lines(data)) + 1
-    limits.require_within(width, MOST_COLUMNS, "columns")
+    # Counting lines takes time, and a narrow table cannot be too uneven.
+    height = data.count(b"\n") + (not data.endswith(b"\n")) if quoted or width > 4 else 0
+    require_shape(height, width, len(data))
     try:
         cells = pl.read_csv(
             data,
@@ -85,7 +87,7 @@ def _split_quickly(text: str, separator: str) -> tuple[pl.DataFrame, Ints] | Non
         )
     except pl.exceptions.PolarsError:
         return None
-    if quoted and cells.height != data.count(b"\n") + (not data.endswith(b"\n")):
+    if quoted and cells.height != height:
         return None
     return cells, np.arange(1, cells.height + 1, dtype=np.int32)
 
@@ -101,13 +103,15 @@ def _single_spaced(data: bytes) -> bytes:
     return data.replace(b"\n ", b"\n").replace(b" \n", b"\n").strip(b" ")
 
 
-def _gather(records: Iterable[tuple[int, list[str]]]) -> tuple[pl.DataFrame, Ints]:
+def _gather(records: Iterable[tuple[int, list[str]]], characters: int) -> tuple[pl.DataFrame, Ints]:
     pending, frames, numbers, width = iter(records), [], [], 100
+    widest = 0
     while batch := list(islice(pending, max(1, _CELLS_AT_A_TIME // width))):
         checkpoint()
         lines, rows = zip(*batch, strict=True)
         width = max(1, *map(len, rows))
-        limits.require_within(width, MOST_COLUMNS, "columns")
+        widest = max(widest, width)
+        require_shape(lines[-1], widest, characters)
         columns = list(zip_longest(*rows, fillvalue="")) or [("",) * len(rows)]
         frames.append(pl.DataFrame({str(index): each for index, each in enumerate(columns)}))
         numbers.append(np.array(lines, dtype=np.int32))
@@ -148,7 +152,7 @@ def _as_text(column: pl.Series) -> pl.Series:
         return column.cast(pl.List(pl.String)).list.join(" > ")
     if column.dtype == pl.Duration:
         return column.dt.total_seconds(fractional=True).cast(pl.String)
-    return column.cast(pl.String)
+    return column.cast(pl.String).str.normalize("NFC")
 
 
 def _read_spreadsheet(path: Path, sheet: str | None) -> Grid:
@@ -164,10 +168,12 @@ def _read_spreadsheet(path: Path, sheet: str | None) -> Grid:
             for name in (names if sheet is None else [sheet])
         ]
         # Pass over a cover sheet or a few notes.
-        sizes = [each.height * each.width * (each.visible == "visible") for each in loaded]
-        chosen = next(
-            one for one, size in zip(loaded, sizes, strict=True) if size >= max(sizes) / 3
-        )
+        sizes = [
+            each.height * each.width * (each.visible == "visible" or bool(sheet)) for each in loaded
+        ]
+        if not any(sizes):
+            raise MarkovError(f"{path.name} has no sheet with anything in it.")
+        chosen = loaded[next(x for x, size in enumerate(sizes) if size >= max(sizes) / 3)]
         texts = chosen.to_polars()
         exact = book.load_sheet(chosen.name, header_row=None, skip_rows=0, dtypes="float")
         cells = pl.DataFrame(list(map(_in_full, texts, exact.to_polars())))
@@ -180,4 +186,4 @@ def _read_spreadsheet(path: Path, sheet: str | None) -> Grid:
 def _in_full(texts: pl.Series, numbers: pl.Series) -> pl.Series:
     """The library's text for a number stops at nine decimals."""
     rounded = (texts.cast(pl.Float64, strict=False) != numbers).fill_null(False)
-    return numbers.cast(pl.String).zip_with(rounded, texts).alias(texts.name)
+    return numbers.cast(pl.String).zip_with(rounded, texts.str.normalize("NFC")).alias(texts.name)

@@ -12,6 +12,7 @@ from engine.data import words
 from engine.data.changes import ROLES
 from engine.data.column import Column
 from engine.data.dataset import Question, ValueKind
+from engine.data.labels import natural_key
 from engine.data.recipe import ColumnType, Recipe, Shape, Uses
 from engine.data.table import Table
 from engine.errors import MarkovError
@@ -126,6 +127,8 @@ def _wide_run(table: Table) -> list[Column]:
 
     columns = list(table.columns.values())
     run = max((list(group) for _, group in groupby(columns, stem)), key=len)
+    if all(re.fullmatch(r"\D*\d+", each.name) for each in run):
+        run.sort(key=lambda each: natural_key(each.name))
     if len(run) < 3:
         run = [each for each in columns[:60] if not words.is_heading(each.name)]
         is_adjacent = run and columns[columns.index(run[0]) :][: len(run)] == run

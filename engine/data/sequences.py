@@ -120,6 +120,9 @@ def _weights(table: Table, recipe: Recipe, ledger: Ledger) -> Floats | None:
     if not recipe.count:
         return None
     column = table.column(recipe.count)
+    if not (column.proven_decimal or column.is_whole or column.is_computed):
+        # Counts are whole, so 1.200 is twelve hundred.
+        column = replace(column, decimal="," if column.decimal == "." else ".")
     weights = np.nan_to_num(row_values(column, ValueKind.NUMBERS, ledger))
     if (wrong := ((weights < 0) | (weights % 1 != 0) | (weights > 1e15)) & ledger.kept).any():
         row = int(wrong.argmax())

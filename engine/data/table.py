@@ -1,5 +1,6 @@
 """A source as named, typed columns."""
 
+import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -13,6 +14,7 @@ from engine.data import numbers, separators, symbols, words
 from engine.data.column import Column
 from engine.data.frame import Frame, find_frame
 from engine.data.grid import Grid, read_grid, split_text
+from engine.data.labels import natural_key
 from engine.data.recipe import ColumnType, Form, Reading
 from engine.data.report import LeftOut
 from engine.data.text import Source, is_csv, is_text, read_text, with_separator
@@ -64,9 +66,16 @@ class Table:
     def span(self, first: str, last: str) -> list[Column]:
         names = list(self.columns)
         start, stop = (names.index(self.column(name).name) for name in (first, last))
-        if stop <= start:
-            raise MarkovError(f"Column “{first}” must come before “{last}”.")
-        return [self.columns[name] for name in names[start : stop + 1]]
+        if start == stop:
+            raise MarkovError(f"A sequence needs more columns than “{first}” alone.")
+        chosen = names[min(start, stop) : max(start, stop) + 1][:: 1 if start < stop else -1]
+        series = {re.sub(r"[0-9]+$", "#", name) for name in chosen}
+        if len(series) == 1:
+            # Sorting by name puts t10 before t2, and some files have the newest first.
+            others = (name for name in names if re.sub(r"[0-9]+$", "#", name) in series)
+            low, high = sorted(map(natural_key, (chosen[0], chosen[-1])))
+            chosen = sorted((x for x in others if low <= natural_key(x) <= high), key=natural_key)
+        return [self.columns[name] for name in chosen]
 
 
 def read_table(source: Source, reading: Reading) -> Table:

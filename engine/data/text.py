@@ -9,16 +9,17 @@ from itertools import chain
 from pathlib import Path
 from typing import TypeAlias
 
-from engine import files
+from engine import files, limits
 from engine.data import separators
-from engine.errors import MarkovError
+from engine.errors import LimitError, MarkovError
 
 # A Path is a file, and a string is the text itself.
 Source: TypeAlias = Path | str
 
 SPREADSHEETS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 PARQUET = (".parquet", ".pq")
-MOST_COLUMNS = 20_000
+_MOST_COLUMNS = 20_000
+_MOST_PADDING = 10_000_000
 
 _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?\n', re.IGNORECASE)
 # A Markdown fence, or the rule under a header.
@@ -63,6 +64,16 @@ def with_separator(text: str, separator: str | None, from_csv: bool) -> tuple[st
     ):
         raise MarkovError(f"“{separator}” cannot be a separator. Use one plain character.")
     return text, separator
+
+
+def require_shape(height: int, width: int, characters: int) -> None:
+    """Short rows are padded, so one very long row could make a small file fill the memory."""
+    limits.require_within(width, _MOST_COLUMNS, "columns")
+    if height * width > _MOST_PADDING + 4 * characters:
+        raise LimitError(
+            f"One row has {width:,} cells and most have far fewer, which is too uneven for a "
+            "table. Write each sequence in one cell, as a > b > c, or one value a row."
+        )
 
 
 def delimiter(separator: str) -> str:

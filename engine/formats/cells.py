@@ -17,7 +17,7 @@ import numpy as np
 
 from engine import limits
 from engine.arrays import Floats, Ints
-from engine.data.text import MOST_COLUMNS, records, with_separator
+from engine.data.text import records, require_shape, with_separator
 from engine.errors import FormulaError
 from engine.expressions import evaluate, parse
 from engine.presentation.escaping import from_spreadsheet_text
@@ -29,6 +29,8 @@ if TYPE_CHECKING:
 Cells: TypeAlias = Any
 
 HEAD = 40
+_LARGEST = 1e290
+_LONGEST_NUMBER = 400
 _SMALL_TEXT = 200_000
 _SMALL_CELLS = 50_000
 _BLANK = re.compile(r"[-–—−.·]{0,3}")
@@ -55,6 +57,8 @@ def value(cell: str) -> float:
     """0 for a blank or a dash, and NaN for anything else that is not a number."""
     if is_blank(cell):
         return 0.0
+    if len(cell) > _LONGEST_NUMBER:
+        return math.nan
     formula = as_formula(cell)
     if _DECIMAL.fullmatch(formula):
         return float(formula)
@@ -73,6 +77,13 @@ def is_word(cell: str) -> bool:
 
 
 def values(cells: Cells) -> Floats:
+    """A number too large to add up counts as no number."""
+    numbers = _values(cells)
+    numbers[np.abs(numbers) > _LARGEST] = np.nan
+    return numbers
+
+
+def _values(cells: Cells) -> Floats:
     if isinstance(cells, list):
         known = {cell: value(cell) for cell in set(cells)}
         return np.array([known[cell] for cell in cells], dtype=np.float64)
@@ -144,7 +155,7 @@ class Sheet:
             return cls.of_grid(split_text(text, separator))
         stripped = ((line, [*map(str.strip, row)]) for line, row in records(text, separator))
         rows = {line: row for line, row in stripped if any(row)}
-        limits.require_within(max(map(len, rows.values()), default=0), MOST_COLUMNS, "columns")
+        require_shape(len(rows), max(map(len, rows.values()), default=0), len(text))
         columns = list(map(list, zip_longest(*rows.values(), fillvalue="")))
         used = [index for index, column in enumerate(columns) if any(column)] or [0]
         return cls(columns[used[0] : used[-1] + 1], np.array(list(rows), np.int64), separator)

@@ -15,7 +15,7 @@ _LATEX = re.compile(r"\\begin\{(?:[pbvB]?matrix|array\}\{[^}]*)\}(.*?)\\end", re
 _R_MATRIX = re.compile(r"\bmatrix\(\s*(?:data\s*=\s*)?c\(([^()]*)\)(.*)", re.DOTALL)
 _R_BOUND = re.compile(r"\b([rc])bind\((.*)\)", re.DOTALL)
 _R_PRINTED = re.compile(r"\[,(\d+)\]|\[(\d+),\]")
-_OPENING = re.compile(r"(?:^|[=(])\s*+([\[{])\s*+(?:[\[{(]|[-+.\d])", re.MULTILINE)
+_OPENING = re.compile(r"(?:^[ \t]*+|[=(]\s*+)([\[{])\s*+(?:[\[{(]|[-+.\d])", re.MULTILINE)
 _INNERMOST = re.compile(r"[\[{]([^\[\]{}]*)[\]}]")
 _WRAPPED = re.compile(r"(?:np\.float\d+|Fraction|Rational)\(([^(),]*)(?:,\s*([^()]*))?\)")
 

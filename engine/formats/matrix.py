@@ -50,17 +50,17 @@ def find_labelled(sheet: Sheet) -> Labelled | None:
             if column == 0 and row[0] and not row[-1]:
                 options.append(row[:-1])
             for header in options:
-                later = sheet.head[index + 1 :]
                 matched = len(set(below[index + 1 :]).intersection(map(_key, filter(None, header))))
-                if matched > most and _heads(header, row[column], later, column):
+                if matched > most and _heads(header, sheet.head, index, column):
                     best, most = Labelled(index, column, header), matched
             if most >= sheet.width - 1 - column:
                 return best
     return best
 
 
-def _heads(header: list[str], corner: str, later: list[list[str]], column: int) -> bool:
+def _heads(header: list[str], head: list[list[str]], index: int, column: int) -> bool:
     """Rules out a row of numbers, and an edge list, which has labels in two columns."""
+    corner, later = head[index][column], head[index + 1 :]
     amounts = [cells.value(label) for label in header]
     if not corner and abs(sum(amounts) - 1) < 0.02 and any(amount % 1 for amount in amounts):
         return False
@@ -68,8 +68,13 @@ def _heads(header: list[str], corner: str, later: list[list[str]], column: int) 
     if len(keys) < sum(map(bool, header)) and not any(map(is_word, header)):
         return False
     rows = [row for row in later if any(not is_blank(cell) for cell in row[column + 1 :])]
-    row_labels = {corner, *(row[column] for row in rows)}
-    if any(is_word(row[column + 1]) and row[column + 1] in row_labels for row in rows):
+    is_mixed = is_word(header[0]) and any(map(is_number, header[1:3]))
+    firsts = {row[column] for row in head}
+    numeric = [row for row in head[:index] if any(map(is_number, row))]
+    seconds = [row[column + 1] for row in numeric + rows]
+    if all(cell.isalpha() or not cell for row in rows for cell in row[column + 1 :]):
+        return False
+    if any(is_word(cell) and (cell in firsts or is_mixed) for cell in seconds):
         return False
     repeated = len(rows) - len({row[column] for row in rows})
     known = sum(_key(row[column]) in keys for row in rows if row[column])
@@ -147,7 +152,7 @@ def _drop_totals(
             margin = name.casefold() in ("all", "n", "") and index == own[-1]
             if not (TOTAL.fullmatch(name) or margin) or len(own) < 2:
                 continue
-            block = np.nan_to_num(table[np.ix_(own, other)], posinf=0, neginf=0)
+            block = np.nan_to_num(table[np.ix_(own, other)])
             line = block[own.index(index)]
             adds_up = np.allclose(block.sum(axis=0), 2 * line, rtol=0.02) and line.any()
             is_state = np.allclose(np.nansum(values[rows], axis=1), 1) or (

@@ -36,8 +36,6 @@ def interpret(entries: Entries, transpose: bool = False) -> Opened:
         return _with_formulas(entries)
     if not entries.values.any() and entries.meaning is not Meaning.RATES:
         raise MarkovError("Every entry is 0 or empty, so there is no chain here.")
-    if np.abs(entries.values).max(initial=0) > 1e290:
-        raise MarkovError(f"{entries.place(int(np.abs(entries.values).argmax()))} is too large.")
     meaning = entries.meaning or _guess(entries)
     filled = _filled_rows(entries)
     rounded, wrong = _misses(entries, meaning)
@@ -249,7 +247,7 @@ def _with_formulas(entries: Entries) -> Opened:
     drawable = is_drawable(len(entries.names), len(entries.values))
     for index in np.flatnonzero(~np.isfinite(entries.values)).tolist():
         text = entries.texts[index]
-        if not drawable or np.isinf(entries.values[index]) or not _is_formula(text):
+        if not drawable or cells.is_number(text) or not _is_formula(text):
             raise MarkovError(f"{entries.place(index)} is “{text[:60]}”, which is not a number.")
     edges = _formulas(entries)
     diagonal = [formula for (source, target), formula in edges.items() if source == target]

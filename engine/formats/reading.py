@@ -58,7 +58,7 @@ def read_text(text: str, transpose: bool, suffix: str = "") -> Opened:
     text = texts.plain(text)
     if not text or text.isspace():
         raise MarkovError("It is empty.")
-    if _RECORDS.match(text):
+    if _RECORDS.match(text) or (suffix == ".json" and not re.match(r"\s*\[\s*\[", text)):
         document = parse_json(text)
         if isinstance(document.value, dict):
             return Opened(chain_file.from_document(document))
@@ -106,9 +106,7 @@ def _is_chain(sheet: Sheet, whole: bool) -> bool:
             return False
         amounts = cells.values(sheet.columns[columns.amount][columns.start :])
         sources = sheet.columns[columns.source][columns.start :]
-        shares = np.bincount(
-            cells.factorised(sources)[0], np.nan_to_num(amounts, posinf=0, neginf=0)
-        )
+        shares = np.bincount(cells.factorised(sources)[0], np.nan_to_num(amounts))
         return columns.named or bool(np.mean(np.abs(shares - 1) < 0.03) >= 0.5)
     if whole:
         opened = interpret(matrix.read_plain(sheet))

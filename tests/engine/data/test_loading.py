@@ -100,6 +100,7 @@ def test_long_rows_in_any_order(header, when):
         ("id,t1,t2,t3,t4\n1,a,b,a,b\n2,b,,a,\n3,,,,\n4,a,a\n", ["a b a b", "b _ a", "a a"]),
         ("name,2001,2002,2003\nx,a,b,b\ny,b,a,a\nz,a,a,b\n", ["a b b", "b a a", "a a b"]),
         ("id,1,2,3\n7,1,2,2\n8,2,1,1\n9,1,1,2\n", ["1 2 2", "2 1 1", "1 1 2"]),
+        ("t1,t10,t2,t3\na,c,a,b\nb,c,b,a\n", ["a a b c", "b b a c"]),
         ("a,b,a,b\nb,a\na,a,b\n", ["a b a b", "b a", "a a b"]),
         (
             "home > cart > buy\nhome\nhome -> home\n",

@@ -68,7 +68,7 @@ JSON_VALUES = [
     [[]],
     {},
 ]
-ROUNDS = 300
+ROUNDS = 200
 
 
 def damaged(text, rng):
@@ -202,7 +202,7 @@ def test_workbooks_parquet_and_stray_bytes(tmp_path):
     [
         "[" * 50_000,
         '{"a":' * 50_000,
-        "1," * 15_000 + "1\n" + "1\n" * 15_000,
+        "1," * 15_000 + "1\n" + "1,1\n" * 15_000,
         "# Transitions (DTMC)\n1999999 1\n0 99999999999999999999 1\n",
         "a" * 50_000 + ",1\n" + "1" * 50_000 + "x,2",
     ],

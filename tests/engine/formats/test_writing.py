@@ -74,6 +74,21 @@ def test_a_large_chain_reads_back(suffix, tmp_path):
     assert abs(again.sparse - chain.sparse).max() < 3e-16
 
 
+def test_any_edge_list_reads_as_its_counts():
+    rng = np.random.default_rng(5)
+    for _ in range(200):
+        size = rng.integers(2, 5)
+        counts = rng.integers(1, 9, (size, size)) * (rng.random((size, size)) < 0.5)
+        counts[np.arange(size), np.roll(np.arange(size), 1)] += 2
+        names = rng.choice(["wxyz", "1234"])
+        rows = [f"{names[x]},{names[y]},{n}" for (x, y), n in np.ndenumerate(counts) if n]
+        header = ["from,to,count"] * int(names == "1234" or rng.integers(2))
+        chain = to_chain(read_text("\n".join([*header, *rng.permutation(rows)])).model)
+        order = np.argsort(chain.states)
+        expected = counts / counts.sum(axis=1)[:, None]
+        np.testing.assert_allclose(chain.matrix[np.ix_(order, order)], expected)
+
+
 def test_a_spreadsheet_runs_no_name_as_a_formula(tmp_path):
     write_model(ring(["=1+1", "@a", "+b", "-c"]), tmp_path / "a.csv")
     rows = list(csv.reader((tmp_path / "a.csv").read_text().splitlines()))
