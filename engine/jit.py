@@ -7,6 +7,7 @@ kernel's helpers in that file.
 
 import threading
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, Generic, ParamSpec, TypeVar
 
 _Arguments = ParamSpec("_Arguments")
@@ -49,8 +50,13 @@ class Kernel(Generic[_Arguments, _Result]):
             while _unregistered_helpers:
                 register_jitable(error_model="numpy")(_unregistered_helpers.pop())
             if self._compiled is None:
-                compiler = numba.njit(cache=True, nogil=True, error_model="numpy", **self._options)
-                self._compiled = compiler(self.interpreted)
+                compiled = numba.njit(nogil=True, error_model="numpy", **self._options)(
+                    self.interpreted
+                )
+                # Raised when there is no folder to write in. The kernel is then compiled each run.
+                with suppress(RuntimeError):
+                    compiled.enable_caching()
+                self._compiled = compiled
             return self._compiled
 
 

@@ -103,6 +103,7 @@ def running_totals(
     parts.append(
         (ends, ends, np.ones(3)) if in_steps else (states, states, np.full(size, -stopping))
     )
-    matrix = graph.from_entries(*map(np.concatenate, zip(*parts, strict=True)), size + 3)  # type: ignore[call-arg]
+    sources, targets, values = map(np.concatenate, zip(*parts, strict=True))
+    matrix = graph.from_entries(sources, targets, values, size + 3)
     laws = evolve(Chain(matrix, NumberedStates(size + 3), chain.kind), np.r_[start, 0, 0, 0], times)
-    return np.array([law[size] - law[size + 1] for law in laws]) * (largest / stopping)
+    return np.array([(law[size] - law[size + 1]) / stopping * largest for law in laws])

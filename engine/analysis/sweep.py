@@ -59,5 +59,6 @@ def sweep(model: Model, parameter: str, outcome: Outcome) -> Iterator[Sweep]:
             unknown = "It has no value that can be found." if math.isnan(results[at]) else ""
             reasons.setdefault(at, unknown or "It is infinite.")
         if done == len(values) or time.monotonic() > due:
-            yield Sweep(parameter, outcome, *np.array(sorted(results.items())).T, dict(reasons))
+            places, found = np.array(sorted(results.items())).T
+            yield Sweep(parameter, outcome, places, found, dict(reasons))
             due = time.monotonic() + _SECONDS_BETWEEN_UPDATES

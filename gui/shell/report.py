@@ -33,7 +33,7 @@ def write_report(
     path: Path, title: str, jobs: Mapping[str, BlocksJob], diagram: Picture | None
 ) -> Path:
     """The diagram opens the first section. This paints on no widget, so any thread may run it."""
-    sections = []
+    sections: list[Section] = []
     for heading, job in jobs.items():
         checkpoint(len(sections) / len(jobs), f"Report: {heading.lower()}")
         try:

@@ -25,7 +25,8 @@ class RewardsView(SolverView):
 
     def __init__(self, document: Document) -> None:
         super().__init__(document)
-        self.horizon = QSpinBox(minimum=1, maximum=10**9, keyboardTracking=False)
+        self.horizon = QSpinBox(minimum=1, maximum=10**9)
+        self.horizon.setKeyboardTracking(False)
         self.horizon.setAccessibleName("Horizon")
         self.horizon.setMaximumWidth(8 * self.fontMetrics().height())
         self.horizon.valueChanged.connect(self._set_horizon)

@@ -13,6 +13,8 @@ def styled_application(qapp):
     theme.apply("light")
     yield
     isolation.stop_workers()
+    # PySide crashes at exit while the clipboard holds data that Python made.
+    qapp.clipboard().clear()
 
 
 @pytest.fixture(autouse=True)

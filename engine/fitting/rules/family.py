@@ -6,7 +6,7 @@ from fractions import Fraction
 
 import numpy as np
 
-from engine.arrays import Bools, Floats
+from engine.arrays import Bools, Floats, Ints
 from engine.chain import Kind
 from engine.counts.drift import mean_changes
 from engine.counts.likelihood import log_probabilities
@@ -60,7 +60,7 @@ class RuleFit(Fit):
         values, sampler = like.values.copy(), RuleSampler.of(self.rule)
         for length in np.unique(lengths):
             begins = firsts[lengths == length]
-            paths = np.zeros((len(begins), length), sampler.dtype)
+            paths: Ints = np.zeros((len(begins), length), sampler.dtype)
             paths[:, 0] = values[begins]
             sampler.advance(paths, new_streams(int(rng.integers(2**62)), len(begins)))
             values[begins[:, None] + np.arange(length)] = np.where(paths < CEILING, paths, np.nan)
@@ -98,7 +98,7 @@ class RuleFit(Fit):
     def _steps_figure(self, sample: Sample, held_out: Bools) -> Figure:
         before = sample.before()
         changes = sample.values - before
-        counts = np.unique(np.round(np.linspace(before.min(), before.max(), _MOST_PLOTTED_COUNTS)))
+        counts = np.unique(np.linspace(before.min(), before.max(), _MOST_PLOTTED_COUNTS).round())
         marks: list[Mark] = [
             Guide(0, vertical=False),
             Points(

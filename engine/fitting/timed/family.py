@@ -62,7 +62,7 @@ class TimedFit(Fit):
     def blocks(self, sample: Sample, held_out: Bools) -> list[Block]:
         rates, states = self.rates, sample.data.states
         unit = sample.data.time_unit or "unit of time"
-        sources, targets = np.nonzero(rates.allowed)
+        sources, targets = np.argwhere(rates.allowed).T.tolist()
         values = rates.values[rates.allowed]
         reach = np.exp(Z_95 * log_rate_errors(rates, Visits.of(sample))[rates.allowed])
         low, high = values / reach, values * reach
@@ -92,7 +92,7 @@ class TimedFit(Fit):
         firsts = data.values[data.starts[data.lengths > 0]]
         counts = enumerate(np.bincount(firsts[firsts >= 0]).tolist())
         start = {state: Fraction(count) for state, count in counts if count}
-        model = Model.from_formulas(data.states, edges, Kind.RATES)  # type: ignore[arg-type]
+        model = Model.from_formulas(data.states, edges, Kind.RATES)
         return replace(model, setup=Setup(start=start))
 
 
