@@ -1,6 +1,6 @@
 """Three ways to list the outcomes of a draw. Every value that they list can really occur."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TypeAlias
 
 import numpy as np
@@ -20,13 +20,21 @@ _SHORT = 4
 
 @dataclass(frozen=True)
 class Exact:
-    """Every outcome with a probability above about exp(-depth)."""
+    """Every outcome with a probability above about exp(-depth).
+
+    If `strided`, a wide draw gives evenly spaced outcomes, each standing for those around it.
+    """
 
     depth: float = 80.0
+    strided: bool = False
 
     def outcomes(self, draw: Draw, parameters: list[Floats]) -> Atoms:
         low, high = window(draw, parameters, self.depth)
-        return _spaced(draw, parameters, low, high - low + 1, np.ones_like(low))
+        if not self.strided:
+            return _spaced(draw, parameters, low, high - low + 1, np.ones_like(low))
+        stride = np.maximum(np.floor(np.sqrt(draw.moments(*parameters)[1]) / 2.5), 1)
+        atoms = _spaced(draw, parameters, low, (high - low) // stride + 1, stride)
+        return replace(atoms, logs=atoms.logs + np.log(stride)[atoms.rows])
 
 
 @dataclass(frozen=True)
@@ -77,7 +85,7 @@ class Extremes:
 Detail: TypeAlias = Exact | Sketch | Extremes
 
 
-def window(draw: Draw, parameters: list[Floats], depth: float | Floats) -> tuple[Floats, Floats]:
+def window(draw: Draw, parameters: list[Floats], depth: float) -> tuple[Floats, Floats]:
     """The range of outcomes outside which each is less likely than exp(-depth) times the mean."""
     mean, variance = draw.moments(*parameters)
     vast = ~(np.abs(mean) < _VAST)

@@ -11,6 +11,8 @@ from engine.arrays import Bools, Floats
 # How far a float may be from a whole number, or past 0 or 1, through rounding alone.
 NOISE = 1e-15
 SLACK = 1e-12
+# From here up, differences of log factorials would lose too many digits.
+_LARGE = 50_000
 
 
 def is_whole(values: Floats) -> Bools:
@@ -70,16 +72,17 @@ def _times(count: Floats, logarithm: Floats) -> Floats:
 
 def _log_poisson(k: Floats, mean: Floats) -> Floats:
     """Large counts take the saddle-point form (Loader 2000), in which nothing large cancels."""
-    if k.max(initial=0) < 50_000:
-        return _times(k, np.log(mean)) - mean - _log_gamma(k + 1)
+    plain = _times(k, np.log(mean)) - mean - _log_gamma(k + 1)
+    if k.max(initial=0) < _LARGE:
+        return plain
     gap = k - mean
     series = 1 / (12 * k) - 1 / (360 * k**3)
     large = gap - k * np.log1p(gap / mean) - 0.5 * np.log(2 * np.pi * k) - series
-    return np.where(k < 500, _times(k, np.log(mean)) - mean - _log_gamma(k + 1), large)
+    return np.where(k < 500, plain, large)
 
 
 def _poisson(k: Floats, mean: Floats) -> Floats:
-    if k.max(initial=0) >= 50_000:
+    if k.max(initial=0) >= _LARGE:
         return _log_poisson(k, mean)
     return _times(k, np.log(mean)) - mean - _log_factorial(k)
 
@@ -91,7 +94,7 @@ def _ways(k: Floats, rest: Floats, p: Floats, q: Floats) -> Floats:
 
 
 def _binomial(k: Floats, n: Floats, p: Floats) -> Floats:
-    if n.max(initial=0) >= 50_000:
+    if n.max(initial=0) >= _LARGE:
         return _ways(k, n - k, p, 1 - p)
     ways = _log_factorial(n) - _log_factorial(k) - _log_factorial(n - k)
     return ways + _times(k, np.log(p)) + _times(n - k, np.log1p(-p))

@@ -4,12 +4,14 @@ A formula is solved for its last draw, and the other draws are summed over. What
 out is below exp(-depth), so an unlikely step is worked again at a depth that suits it.
 """
 
+from dataclasses import replace
+
 import numpy as np
 from numpy.typing import ArrayLike
 
-from engine.arrays import Floats
+from engine.arrays import Bools, Floats, Ints
 from engine.counts.arithmetic import apply
-from engine.counts.atoms import TooWideError, log_sums
+from engine.counts.atoms import Atoms, TooWideError, log_sums
 from engine.counts.detail import Exact
 from engine.counts.draws import FAMILIES, is_whole
 from engine.counts.law import Walker
@@ -20,6 +22,8 @@ from engine.progress import checkpoint
 _FIRST_DEPTH = 42.0
 _MARGIN = 26.0
 _DEEPEST = 2e5
+# Sums for counts this large are long enough to be worth thinning.
+_WIDE_COUNTS = 1_000
 _BLOCK_ATOMS = 100_000
 
 
@@ -89,14 +93,7 @@ def _log_mass(walker: Walker, node: Node, counts: Floats, wanted: Floats) -> Flo
         if is_random(listed) and sum(map(is_draw, walk(node))) > 2:
             # Listing the longer side convolves it once for each count.
             listed, solved = solved, listed
-        law = walker.law(listed, counts)
-        target = wanted[law.rows]
-        if node.name == "+":
-            rest = target - law.values
-        else:
-            rest = law.values - target if listed is node.arguments[0] else target + law.values
-        terms = law.logs + _log_mass(walker, solved, counts[law.rows], rest)
-        return log_sums(law.rows, terms, counts.size)
+        return _of_sum(walker, node, listed, solved, counts, wanted)
     if node.name not in ("*", "min", "max") or is_random(listed):
         return _by_listing(walker, node, counts, wanted)
     other = walker.law(listed, counts).values
@@ -108,6 +105,54 @@ def _log_mass(walker: Walker, node: Node, counts: Floats, wanted: Floats) -> Flo
     logs[plain] = _log_mass(walker, solved, counts[plain], inner[plain])
     logs[~plain] = _by_listing(walker, node, counts[~plain], wanted[~plain])
     return logs
+
+
+def _of_sum(
+    walker: Walker, node: Operation, listed: Node, solved: Node, counts: Floats, wanted: Floats
+) -> Floats:
+    def terms(lister: Walker, rows: Ints) -> Atoms:
+        law = lister.law(listed, counts[rows])
+        walker.widest = max(walker.widest, lister.widest)
+        at, target = rows[law.rows], wanted[rows][law.rows]
+        if node.name == "+":
+            rest = target - law.values
+        else:
+            rest = law.values - target if listed is node.arguments[0] else target + law.values
+        return replace(law, logs=law.logs + _log_mass(walker, solved, counts[at], rest))
+
+    logs, rows = np.empty(counts.size), np.arange(counts.size)
+    wide = counts.max() + wanted.max() > _WIDE_COUNTS
+    if wide and isinstance(walker.detail, Exact) and _is_bell(listed) and _is_bell(solved):
+        logs, trusted = _trapezoid(terms(Walker(replace(walker.detail, strided=True)), rows))
+        rows = rows[~trusted]
+    if rows.size:
+        every = terms(walker, rows)
+        logs[rows] = log_sums(every.rows, every.logs, rows.size)
+    return logs
+
+
+def _is_bell(node: Node) -> bool:
+    """Whether this is one Poisson or binomial draw, moved by something that is not random."""
+    if not isinstance(node, Operation):
+        return False
+    random = list(filter(is_random, node.arguments))
+    if node.name in ("+", "-"):
+        return len(random) == 1 and _is_bell(random[0])
+    return node.name in ("Poisson", "Binomial") and not random
+
+
+def _trapezoid(terms: Atoms) -> tuple[Floats, Bools]:
+    """Each row's sum, and whether it is as good as the sum of all the terms in between.
+
+    On a smooth bell whose ends are negligible, halving the stride raises the error to the fourth
+    power. So if the odd and the even terms agree to 1e-3, their total is right to 1e-12.
+    """
+    terms = terms.where(terms.logs > -np.inf)
+    halves = 2 * terms.rows + np.arange(terms.rows.size) % 2
+    even, odd = log_sums(halves, terms.logs, 2 * terms.size).reshape(-1, 2).T
+    totals, padded = np.logaddexp(even, odd), np.append(terms.logs, 0)
+    ends = np.maximum(padded[terms.starts[:-1]], padded[terms.starts[1:] - 1])
+    return totals, (np.abs(even - odd) < 1e-3) & (ends < totals - 20)
 
 
 def _of_draw(walker: Walker, node: Operation, counts: Floats, wanted: Floats) -> Floats:

@@ -67,10 +67,6 @@ class AliasSampler:
         )
         return cls(table, absorbing)
 
-    @property
-    def ceiling(self) -> int:
-        return self.absorbing.size
-
     def stuck(self, states: Ints) -> Bools:
         return self.absorbing[states]
 

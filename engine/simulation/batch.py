@@ -61,7 +61,7 @@ def _as_start(process: Process, start: Any) -> Start:
         return Start.at(count)
     if isinstance(start, str):
         if start == "stationary" and start not in process.states:
-            return stationary_start(process)
+            return _stationary_start(process)
         return Start.at(process.index(start))
     if start is None or isinstance(start, int | np.integer):
         if not 0 <= (start or 0) < process.size:
@@ -80,7 +80,7 @@ def _as_start(process: Process, start: Any) -> Start:
     return Start.from_distribution(weights)
 
 
-def stationary_start(chain: Chain) -> Start:
+def _stationary_start(chain: Chain) -> Start:
     from engine.analysis.stationary import stationary
 
     return Start.from_distribution(np.mean(stationary(chain).distributions, axis=0))

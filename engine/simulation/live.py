@@ -8,7 +8,8 @@ import numpy as np
 from engine.analysis.classes import classes
 from engine.arrays import Floats
 from engine.chain import Chain
-from engine.counts.rule import CEILING, Rule
+from engine.counts.rule import CEILING, Rule, origin_of
+from engine.counts.verdict import survey
 from engine.data.dataset import Dataset
 from engine.model import Model
 from engine.presentation.numbers import number_text
@@ -24,6 +25,7 @@ from engine.simulation.trace import Record, Trace
 _TABLE_STRETCH = 1_000_000
 _OTHER_STRETCH = 100_000
 _MOST_MARKS = 30
+_DRAG_SECONDS = 0.7
 
 
 @dataclass(frozen=True)
@@ -43,6 +45,7 @@ class Live:
         self.runs = Runs(Dynamics.of(process), start_of(model, process), setup.runs, setup.seed)
         self.theory: Theory | None = None
         self.marks: list[Moment] = []
+        self._marked = 0.0
         self.has_just_ended = self._has_ended = False
         self._unit = 1.0
         self._drift: tuple[float, Floats] | None = None
@@ -66,15 +69,18 @@ class Live:
         return self._unit
 
     def follow(self, model: Model, process: Process, theory: Theory | None) -> None:
-        """Take up an edit that left the states as they were."""
-        old, self.model = self.model, model
-        if (old.values, old.edges) != (model.values, model.edges):
+        """Take up an edit that left the states as they were. A rule that can fail is refused."""
+        old = self.model
+        has_changed = (old.values, old.edges) != (model.values, model.edges)
+        if has_changed and isinstance(process, Rule):
+            survey(process, origin_of(model))
+        self.model = model
+        if has_changed:
             self.process = process
             self.runs.carry_on_with(Dynamics.of(process))
             moved = [name for name, value in model.values.items() if old.values.get(name) != value]
             label = ", ".join(f"{name} = {number_text(model.values[name])}" for name in moved[:2])
-            earlier = [mark for mark in self.marks[-_MOST_MARKS:] if mark.time < self.runs.time]
-            self.marks = [*earlier, Moment(self.runs.time, label or "edited")]
+            self._mark(Moment(self.runs.time, label or "edited"))
             self._begin_averages()
         elif (old.setup.targets, old.setup.avoid) != (model.setup.targets, model.setup.avoid):
             self._begin_arrivals()
@@ -137,6 +143,13 @@ class Live:
         """The runs since the values last changed."""
         names = None if self.is_rule else self.model.names
         return self.record.dataset(names, f"Simulation of {self.model.title or 'the chain'}")
+
+    def _mark(self, moment: Moment) -> None:
+        """One drag of a slider leaves one mark, where it ended."""
+        now = time.perf_counter()
+        if self.marks and (now - self._marked < _DRAG_SECONDS or self.marks[-1].time == moment.time):
+            self.marks.pop()
+        self.marks, self._marked = [*self.marks[-_MOST_MARKS:], moment], now
 
     def _begin_averages(self) -> None:
         size = self.process.size if isinstance(self.process, Chain) else None

@@ -25,7 +25,6 @@ class RuleSampler:
     rule: Rule
     program: Program
     dtype: type = np.int64
-    ceiling: int = CEILING
 
     @classmethod
     def of(cls, rule: Rule) -> "RuleSampler":

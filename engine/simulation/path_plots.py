@@ -219,4 +219,6 @@ def theory_note(live: Live) -> str:
     inside = int(np.count_nonzero(theory.class_of(states) >= 0))
     if inside == states.size:
         return "Each run settles on its own class, not on the mixture."
+    if not inside:
+        return "No run is in a closed class yet, so there is no theory line."
     return f"Theory covers only runs in a closed class: {inside:,} of {states.size:,}."

@@ -18,10 +18,6 @@ class Sampler(Protocol):
     def dtype(self) -> type:
         """The integer type of its paths."""
 
-    @property
-    def ceiling(self) -> int:
-        """One past the largest state. A run that holds this value has exploded, and stays."""
-
     def advance(self, paths: Ints, streams: Streams) -> None:
         """Fill `paths[run, 1:]` onwards from `paths[run, 0]`, drawing from `streams[run]` only.
 

@@ -44,7 +44,7 @@ class Tally:
     def __init__(self, time: float, states: Ints, size: int | None) -> None:
         self.began, self.elapsed, self.runs = time, 0.0, states.size
         self.start = empirical(states)
-        self.lowest, self.highest = int(states.min()), int(states.max())
+        self.highest = int(states.max())
         self.moments: list[float] = []
         self.averages: list[Floats] = []
         self._size = size
@@ -56,7 +56,6 @@ class Tally:
         visited = stretch.paths[:, 1:] if durations is None else stretch.paths
         if self._size is None:
             self._sums += visited[:SHOWN_RUNS].sum(axis=1, dtype=np.float64)
-            self.lowest = min(self.lowest, int(visited.min()))
             self.highest = max(self.highest, int(visited.max()))
             visited = _bin_of(visited)
         weights = None if durations is None else durations.ravel()

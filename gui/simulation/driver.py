@@ -68,7 +68,7 @@ class Driver(QObject):
         self.task.produced.connect(self._receive)
         self.task.finished.connect(self._work)
         self.task.failed.connect(self._fail)
-        self.task.interrupted.connect(lambda: self._fail("Stopped. Press Reset to start again."))
+        self.task.interrupted.connect(self._abandon)
         self._theory_task.produced.connect(self._take_theory)
         document.changed.connect(self._follow)
         self._follow(Change.STRUCTURE)
@@ -178,8 +178,13 @@ class Driver(QObject):
         self._show_tokens()
         self.changed.emit()
 
+    def _abandon(self) -> None:
+        # The cancelled job may still be using it.
+        self._live = None
+        self._fail("It was cancelled. Press Reset to start again.")
+
     def _fail(self, message: str) -> None:
-        self.problem, self._live = message, None
+        self.problem = message
         self._document.show_tokens(())
         self.pause()
 
@@ -187,7 +192,7 @@ class Driver(QObject):
         """Says whether a token is still in the air."""
         frame = self.frame
         hidden = self.is_running and self.speed > _FASTEST_TOKENS
-        if frame is None or self._live is None or hidden or not frame.time:
+        if frame is None or self._live is None or self.problem or hidden or not frame.time:
             self._document.show_tokens(())
             return False
         progress = 1.0

@@ -187,7 +187,7 @@ class SimulationPanel(QWidget):
         self.step.setEnabled(not driver.problem)
         self.send.setEnabled(bool(frame and frame.time) and not driver.problem)
         self._pages.setCurrentIndex(bool(driver.problem))
-        self.problem.setText(f"Nothing can run until this is mended.\n{driver.problem}")
+        self.problem.setText(f"The simulation cannot run.\n{driver.problem}")
         if frame is None or driver.problem:
             self.clock.clear()
             self.note.clear()

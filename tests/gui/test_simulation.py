@@ -86,6 +86,18 @@ def test_values_carry_on_layout_changes_nothing_and_structure_restarts(opened, r
     assert panel.driver.frame.time == 0
 
 
+def test_sliding_through_an_illegal_value_loses_nothing(opened, run_past, settle):
+    document, panel = opened("active_users")
+    run_past(panel, 100)
+    time = panel.driver.frame.time
+    document.edit(document.model.with_values({"p": Fraction(2)}), "Slide")
+    settle()
+    assert "Binomial gets 2" in panel.problem.text()
+    document.edit(document.model.with_values({"p": Fraction(1, 2)}), "Slide")
+    settle()
+    assert (panel.driver.problem, panel.driver.frame.time) == ("", time)
+
+
 def test_a_draft_says_why_it_cannot_run_and_recovers(opened, settle):
     document, panel = opened("weather")
     document.edit(replace(document.model, edges={**document.model.edges, (0, 0): "0.9"}), "Edit")

@@ -80,6 +80,18 @@ def test_unlikely_steps_keep_their_digits(before, after, arrivals):
     assert log_probabilities(rule, [before], [after])[0] == pytest.approx(expected, abs=1e-8)
 
 
+def test_large_counts_near_the_ends_of_a_draw():
+    random = np.random.default_rng(0)
+    for arrivals, chance in ((500, 0.07), (3000, 0.001), (30, 0.5), (900, 0.999)):
+        rule = Rule.of("Binomial(X, p) + Poisson(a)", {"a": arrivals, "p": chance})
+        after = (4000 * chance + arrivals) * np.exp(random.normal(0, 0.1, 40) ** 3 * 100)
+        after, kept = np.append(after.round(), [0, 1, 9000]), np.arange(4001)
+        terms = stats.binom.logpmf(kept, 4000, chance)
+        expected = logsumexp(terms + stats.poisson.logpmf(after[:, None] - kept, arrivals), axis=1)
+        found = log_probabilities(rule, np.full(after.size, 4000), after)
+        assert found == pytest.approx(expected, abs=1e-8)
+
+
 def test_impossible_steps_have_no_probability():
     epidemic = Rule.of("X + Poisson(X/10) - Binomial(X, 1/10)")
     assert log_probabilities(epidemic, [0, 0], [1, 0]).tolist() == [-np.inf, 0]
