@@ -10,6 +10,7 @@ from engine.errors import LimitError
 from engine.presentation.escaping import latex_text
 
 _MOST_TERMS = 60
+_FACTORED_DEGREE = 6
 _SUPERSCRIPTS = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
@@ -119,12 +120,22 @@ def _by_degree(polynomial: Any) -> list[tuple[tuple[int, ...], Any]]:
     return sorted(polynomial.terms(), key=lambda term: sum(term[0]))
 
 
+def _split(polynomial: Any) -> list[tuple[Any, int]]:
+    """Factoring in full is slow at a high degree, so there only repeated factors are found."""
+    if sum(_by_degree(polynomial)[-1][0]) <= _FACTORED_DEGREE:
+        return list(polynomial.factor_list()[1])
+    lowest = tuple(map(min, zip(*polynomial.monoms(), strict=True)))
+    symbols = zip(polynomial.ring.gens, lowest, strict=True)
+    rest = polynomial.quo_term((lowest, polynomial.ring.domain.one))
+    return [*((symbol, power) for symbol, power in symbols if power), *rest.sqf_list()[1]]
+
+
 def _factors(polynomial: Any) -> tuple[Fraction, list[tuple[Any, int]]]:
     """A number, and whole-numbered factors whose terms of lowest degree are positive."""
-    constant, found = polynomial.factor_list()
-    scale, factors = Fraction(constant.numerator, constant.denominator), []
-    for factor, power in sorted(found, key=lambda pair: len(pair[0])):
-        sign = 1 if _by_degree(factor)[0][1] > 0 else -1
-        scale *= sign**power
-        factors.append((factor * sign, power))
-    return scale, factors
+    scale, factors = polynomial.LC, []
+    for found, power in sorted(_split(polynomial), key=lambda pair: len(pair[0])):
+        factor = found.monic().clear_denoms()[1]
+        factor = factor if _by_degree(factor)[0][1] > 0 else -factor
+        scale /= factor.LC**power
+        factors.append((factor, power))
+    return Fraction(int(scale.numerator), int(scale.denominator)), factors

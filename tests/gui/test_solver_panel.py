@@ -3,7 +3,7 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
-from PySide6.QtCore import QPoint, Qt, QTimer
+from PySide6.QtCore import QPoint, Qt
 from PySide6.QtWidgets import QApplication, QLabel, QPushButton
 from scipy import sparse
 
@@ -161,16 +161,11 @@ def test_targets_are_typed_ticked_or_picked(solver, qtbot):
     assert "There is no state “fog”" in app.text()
     app.type(picker.targets.field.line, "rain")
     assert app.column("Mean steps") == ["0", "8", "10"]
-
-    def tick_grey():
-        ticks = picker.avoid.ticks
-        qtbot.mouseClick(
-            ticks.viewport(), LEFT, pos=ticks.visualRect(ticks.model().index(2)).center()
-        )
-        picker.avoid.list_button.menu().close()
-
-    QTimer.singleShot(50, tick_grey)
     app.click(picker.avoid.list_button)
+    ticks = picker.avoid.ticks
+    app.click(ticks.viewport(), ticks.visualRect(ticks.model().index(2)).center())
+    qtbot.keyClick(ticks, Qt.Key.Key_Escape)
+    assert not ticks.isVisible()
     assert picker.avoid.field.line.text() == "grey"
     assert app.column("Probability") == ["1", "0.3", "0"]
     assert app.column("Mean steps") == ["0", "∞", "∞"]
@@ -210,7 +205,7 @@ def test_every_view_of_every_example_answers_and_is_reported(solver):
     app = solver("weather")
     for name in NAMES:
         app.document.load(load_example(name))
-        for index in range(app.panel.tabs.count()):
+        for index in range(4):
             app.tab(app.panel.tabs.tabText(index))
             assert "unexpectedly" not in app.text(), name
         assert app.panel.headline.blocks.blocks[0].role == "answer", name

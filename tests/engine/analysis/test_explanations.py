@@ -171,6 +171,12 @@ def test_formulas_for_ruin_for_rates_and_for_functions():
     assert "(1 + 2·p)/2 = 1" in lines(long_run_formulas(ask([["p", 0.5], [1, 0]])))
 
 
+def test_formulas_of_high_degree_keep_their_repeated_factors():
+    rows = [[{1: "2p/3", -1: "1-p"}.get(y - x, 0) for y in range(12)] for x in range(12)]
+    found = lines(long_run_formulas(ask(rows, kind=Kind.RATES)))
+    assert {"w(l) = 2048·p¹¹/(177147·(1 − p)¹¹)", "0 < p < 1"} <= set(found)
+
+
 def test_formulas_are_bounded_by_size():
     rows = [
         ["p" if y == (x + 1) % 31 else "rest" if x == y else 0 for y in range(31)]
