@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from gui.fitting.tab import DataTab
 
 _CHAIN, _DATA = 0, 1
+_FIRST_SIZE = QSize(1600, 940)
 
 
 def _split(direction: Qt.Orientation, shares: dict[QWidget, int]) -> QSplitter:
@@ -148,6 +149,7 @@ class MainWindow(QMainWindow):
         self._reporting.start(write_report, path, name, jobs, self.editor.picture())
 
     def _turn_page(self, index: int) -> None:
+        self.notice.hide()
         self._stack.setCurrentWidget(self.data if index == _DATA else self._splitters["columns"])
 
     def _follow(self, change: Change) -> None:
@@ -161,9 +163,14 @@ class MainWindow(QMainWindow):
 
     def _restore_layout(self) -> None:
         settings = preferences.settings()
-        self.resize(self.screen().availableSize().boundedTo(QSize(1600, 960)))
+        room = self.screen().availableSize()
+        self.resize(room.boundedTo(_FIRST_SIZE))
         if isinstance(geometry := settings.value("geometry"), QByteArray):
             self.restoreGeometry(geometry)
+        elif (
+            room.height() <= _FIRST_SIZE.height() and room.width() >= self.minimumSizeHint().width()
+        ):
+            self.setWindowState(Qt.WindowState.WindowMaximized)
         for name, splitter in self._splitters.items():
             if isinstance(state := settings.value(name), QByteArray):
                 splitter.restoreState(state)

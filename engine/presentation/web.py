@@ -63,6 +63,8 @@ def blocks_html(blocks: Iterable[Block], figure_html: Callable[[Figure], str]) -
                 return _table_html(block)
             case Working(title):
                 return f"<h3>{escape(title)}</h3>{working_html(block)}"
+            case Fold(_, [Table() | Working(), *_] as inner):
+                return blocks_html(inner, figure_html)
             case Fold(title, inner):
                 return f"<h3>{escape(title)}</h3>{blocks_html(inner, figure_html)}"
             case Figure():

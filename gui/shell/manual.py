@@ -3,7 +3,7 @@
 import re
 
 from PySide6.QtCore import Qt, QUrl
-from PySide6.QtGui import QImage, QTextDocument
+from PySide6.QtGui import QImage, QTextCursor, QTextDocument
 from PySide6.QtWidgets import QDialog, QListWidget, QTextBrowser, QWidget
 
 from engine.files import RESOURCES
@@ -24,6 +24,17 @@ class _Page(QTextBrowser):
         image = image.scaledToWidth(width, Qt.TransformationMode.SmoothTransformation)
         image.setDevicePixelRatio(max(1.0, width / _PICTURE_WIDTH))
         return image
+
+    def space_out(self) -> None:
+        """Qt sets Markdown with no room between paragraphs."""
+        block = self.document().begin()
+        while block.isValid():
+            cursor, style = QTextCursor(block), block.blockFormat()
+            if not (cursor.currentTable() or style.nonBreakableLines()):
+                style.setTopMargin(2 * theme.GAP if style.headingLevel() else theme.GAP / 2)
+                style.setBottomMargin(theme.GAP / 2 if block.textList() else theme.GAP)
+                cursor.setBlockFormat(style)
+            block = block.next()
 
 
 class Manual(QDialog):
@@ -51,5 +62,6 @@ class Manual(QDialog):
             self.page.setSource(QUrl.fromLocalFile(DOCS / self._files[index]))
 
     def _follow_link(self, source: QUrl) -> None:
+        self.page.space_out()
         if source.fileName() in self._files:
             self.contents.setCurrentRow(self._files.index(source.fileName()))

@@ -6,9 +6,10 @@ from dataclasses import replace
 from html import escape
 from pathlib import Path
 
-from PySide6.QtCore import QBuffer, QMarginsF, QSize, QSizeF, Qt, QUrl
+from PySide6.QtCore import QBuffer, QEventLoop, QMarginsF, QSize, QSizeF, Qt, QUrl
 from PySide6.QtGui import (
     QAbstractTextDocumentLayout,
+    QPageLayout,
     QPageSize,
     QPainter,
     QPdfWriter,
@@ -18,6 +19,7 @@ from PySide6.QtGui import (
 from engine.errors import MarkovError
 from engine.files import write_atomically
 from engine.presentation.blocks import Block, Text
+from engine.presentation.figures import Figure
 from engine.presentation.report import STYLE, Section, report_body, report_page
 from engine.progress import checkpoint
 from gui import theme
@@ -27,6 +29,7 @@ from gui.plots.view import figure_picture
 FORMATS = {".html": "Web page", ".pdf": "PDF document"}
 BlocksJob = Callable[[], Sequence[Block]]
 _LARGEST_PICTURE = QSize(660, 460)
+_PLOT = QSize(660, 300)
 
 
 def write_report(
@@ -52,8 +55,11 @@ def write_report(
                 f'height="{size.height()}" src="{address(picture)}"></p>'
             )
 
+        def plot(figure: Figure) -> str:
+            return image(replace(figure_picture(figure), size=_PLOT))
+
         first = replace(sections[0], opening=image(diagram) if diagram else "")
-        return report_body(title, [first, *sections[1:]], lambda each: image(figure_picture(each)))
+        return report_body(title, [first, *sections[1:]], plot)
 
     is_pdf = path.suffix.lower() == ".pdf"
     write_atomically(path, _pdf(title, body) if is_pdf else report_page(title, body(_embedded)))
@@ -65,6 +71,8 @@ def _embedded(picture: Picture) -> str:
 
 
 def _pdf(title: str, body: Callable[[Callable[[Picture], str]], str]) -> bytes:
+    # Laying out text starts timers, which need this thread to have an event dispatcher.
+    QEventLoop()
     document = QTextDocument()
     pictures: list[Picture] = []
 
@@ -83,7 +91,7 @@ def _pdf(title: str, body: Callable[[Callable[[Picture], str]], str]) -> bytes:
     writer.setTitle(title)
     writer.setResolution(SCREEN_DPI)
     writer.setPageSize(QPageSize(QPageSize.PageSizeId.A4))
-    writer.setPageMargins(QMarginsF(42, 48, 42, 48))
+    writer.setPageMargins(QMarginsF(16, 16, 16, 16), QPageLayout.Unit.Millimeter)
     font = theme.font()
     font.setPixelSize(12)
     document.setDefaultFont(font)
