@@ -150,6 +150,13 @@ class Dataset:
             usable[self.starts[self.lengths > 0]] = False
         return usable
 
+    def scorable(self, lag: int) -> float:
+        """How many values are `preceded`, counting repeats."""
+        usable = self.preceded(lag)
+        if self.weights is None:
+            return float(np.count_nonzero(usable))
+        return float(np.repeat(self.weights, self.lengths) @ usable)
+
     def with_values(self, values: NDArray[Any]) -> "Dataset":
         return replace(self, values=values)
 

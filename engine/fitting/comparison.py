@@ -255,7 +255,7 @@ def _require_something_to_learn(data: Dataset) -> None:
     values = int(np.count_nonzero(data.present))
     if values < 2:
         raise MarkovError(f"There is {'only one' if values else 'no'} value, so nothing to fit.")
-    if data.weights is not None and not data.weights.any():
+    if not data.scorable(0):
         raise MarkovError("Every count is 0, so there is nothing to fit.")
     if data.kind is not ValueKind.STATES:
         return
@@ -274,7 +274,7 @@ def _prepared(candidate: Choice, plan: Plan, data: Dataset, editor: Model | None
         family = plan.family(candidate, data, editor)
     except FIT_ERRORS as error:
         return Row(candidate, failure=reason(error))
-    if not data.preceded(family.lag).any():
+    if not data.scorable(family.lag):
         needed = counted(family.lag + 1, "value")
         return Row(
             candidate, family, failure=f"It needs {needed} in a row, and the data have none."

@@ -17,7 +17,7 @@ from engine.presentation.numbers import counted
 RECOMMENDED, MOST_PROBABLE, CAUTION = "★", "◆", "⚠"
 _LARGEST_EXPONENT = 709
 # From here the totals are so long that their tenths would push columns out of view.
-_LARGE_SAMPLE = 20_000
+_LONG_TOTAL = 5_000
 
 
 class Scale(StrEnum):
@@ -65,9 +65,10 @@ def _label(comparison: Comparison, row: Row) -> str:
         RECOMMENDED: done and row is comparison.recommended,
         MOST_PROBABLE: done and row is comparison.most_probable,
         CAUTION: bool(row.remarks),
-        "…": row.waiting,
     }
-    return " ".join([row.title, *(mark for mark, shown in marks.items() if shown)])
+    # The marks come first, where a narrow column cannot cut them off.
+    prefix = "".join(mark for mark, shown in marks.items() if shown)
+    return f"{prefix} {row.title}{' …' * row.waiting}".strip()
 
 
 def legend(comparison: Comparison) -> str:
@@ -88,7 +89,8 @@ def ranking_table(comparison: Comparison, scale: Scale = Scale.TOTAL) -> Table:
     """Its rows are those of `comparison.ranking`."""
     rows, exact = comparison.ranking, comparison.posterior.exact
 
-    coarse = 1 if comparison.sample.size < _LARGE_SAMPLE else 0
+    fitted = (abs(row.score.log_likelihood) for row in rows if row.score)
+    coarse = 1 if min(fitted, default=0) < _LONG_TOTAL else 0
 
     def scores(name: str, read: Callable[[Score], float | None], tip: str) -> Column:
         values = [read(row.score) if row.score else None for row in rows]

@@ -25,7 +25,7 @@ from gui.fitting.study import Study
 from gui.tasks import Task
 from gui.widgets.basics import button, card, column, holder, row
 
-_WIDTHS = (366, 620, 348)
+_WIDTHS = (356, 634, 344)
 
 
 class DataTab(QWidget):

@@ -29,7 +29,6 @@ _MOST_LONG_RUN_STATES = 300
 _MAP_STATES, _MAP_RUNS = 30, 16
 # A cell has room for its count and interval, or for its count, in maps up to these sizes.
 _ROOMY, _SNUG = 3, 6
-_MOST_UNFOLDED_CELLS = 64
 _MOST_LISTED_CELLS = 50_000
 
 
@@ -59,14 +58,16 @@ def chain_blocks(fit: "ChainFit", sample: Sample) -> list[Block]:
         blocks.append(Text("The map shows the commonest rows and columns only.", "note"))
     if warning := empty_row_warning(fit, sample.data):
         blocks.append(Text(warning, "warning"))
-    blocks += _long_run(fit, sample, draws)
     shown = (contexts[:, None] * table.size + values).ravel()
+    blocks += _long_run(fit, sample, draws)
+    if fit.redraw and _ROOMY < max(len(contexts), len(values)) <= _SNUG:
+        # The map has no room for the intervals.
+        columns = [each for each in cells.table(shown).columns if each.name != "Count"]
+        blocks.append(Table("95% intervals", columns))
     busiest = _commonest(counts.keys, counts.masses, _MOST_LISTED_CELLS)
     listing: list[Block] = [cells.table(np.union1d(shown, busiest))]
     if len(busiest) < len(counts.keys):
         listing.append(Text(f"Only the {len(busiest):,} commonest steps are listed.", "note"))
-    if len(shown) <= _MOST_UNFOLDED_CELLS:
-        return [*blocks, *listing]
     return [*blocks, Fold("Counts, probabilities and intervals", listing)]
 
 
@@ -135,7 +136,7 @@ class _Cells:
             "Transitions",
             [
                 Column("After", self._names(contexts)),
-                Column("Next", names, "state", indices=targets),
+                Column("Next", names),
                 Column("Count", seen if (seen % 1).any() else seen.astype(np.int64)),
                 Column("P", chances, "heat", tip="The probability of this step.", decimals=3),
                 Column("Low", low, tip=tip, decimals=3),
@@ -149,7 +150,7 @@ def _cell_text(seen: float, chance: float, low: float, high: float, size: int) -
         return ""
     if size > _SNUG:
         return f"{chance:.2f}"
-    tally = f"({seen:,.0f})" if seen < 10_000 else f"({seen / 1000:,.0f}k)"
+    tally = f"({seen:.0f})" if seen < 10_000 else f"({seen / 1000:,.0f}k)"
     if size > _ROOMY or np.isnan(low):
         return f"{chance:.2f}\n{tally}"
     return f"{chance:.2f} {tally}\n{low:.2f}–{high:.2f}"

@@ -4,8 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
-import numpy as np
-
 from engine.arrays import Floats
 from engine.data.dataset import Dataset, Sample
 from engine.errors import LimitError, MarkovError
@@ -48,16 +46,10 @@ class MarkovOrder(Family):
 
     @classmethod
     def offers(cls, keyword: str, data: Dataset, editor: Model | None) -> Sequence[Offer]:
-        weights = None if data.weights is None else np.repeat(data.weights, data.lengths)
-
-        def scored(order: int) -> float:
-            usable = data.preceded(order)
-            return float(np.count_nonzero(usable) if weights is None else weights @ usable)
-
-        transitions = scored(1)
+        transitions = data.scorable(1)
         offers = []
         for order in range(_OFFERED_ORDER + 1):
-            left = scored(order)
+            left = data.scorable(order)
             if not left or len(data.states) ** (order + 1) >= MOST_KEYS:
                 break
             default = order <= _DEFAULT_ORDER and 5 * left >= _SCORED_IN_FIVE * transitions

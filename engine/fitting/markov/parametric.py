@@ -85,7 +85,7 @@ class _Formulas:
         """The derivative of each edge, one row for each parameter."""
         steps = _STEP * np.eye(len(point))
         above, below = np.minimum(point + steps, 1), np.maximum(point - steps, 0)
-        widths = (above - below).diagonal()[:, None]
+        widths: Floats = (above - below).diagonal()[:, None]
         return (self.values(above) - self.values(below)) / widths
 
     def valid(self, values: Floats) -> Bools:
@@ -189,7 +189,7 @@ def _best_point(formulas: _Formulas, seen: Floats, probes: Floats, tied: Ints) -
             "jac": lambda point: formulas.excess(formulas.slopes(point))[:, tied].T + 1,
         },
     ][: 2 if len(tied) else 1]
-    found = [formulas.drawn]
+    found: list[Floats] = [formulas.drawn]
     for start in [formulas.drawn, *probes[np.argsort(losses(probed))[:_STARTS]]]:
         result = minimize(
             lambda point: losses(edges(point)),

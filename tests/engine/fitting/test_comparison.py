@@ -81,6 +81,12 @@ def test_counted_pairs_are_dealt_out_like_the_pairs_themselves():
     assert len(synthetic(table, first, 1).starts) == 450
 
 
+def test_paths_that_never_occurred_give_nothing_to_score():
+    data = replace(Dataset.from_sequences(["abab", "ab"]), weights=np.array([0.0, 9]))
+    first, second = compare(data, Plan.of(["markov:1", "markov:2"])).rows
+    assert first.score.observations == 9 and "3 values in a row" in second.failure
+
+
 def test_default_orders_leave_four_fifths_of_the_transitions():
     for length, highest in ((5, 1), (6, 2), (10, 2), (11, 3)):
         assert compare(walks(30, length)).sample.lag == highest
