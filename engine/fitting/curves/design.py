@@ -20,6 +20,8 @@ from engine.fitting.curves.features import Base, Columns, Feature, raw
 from engine.progress import checkpoint
 
 _NODES = 2_000
+# In powers of ten: what is left of the range of floating point, once y has had its share.
+_MOST_DIGITS = 200
 
 
 def _wave(function: Callable[[Floats], Floats]) -> Callable[[Floats], Floats]:
@@ -124,8 +126,14 @@ class Design:
         self._sizes: dict[Base, float] = {}
         for base, degree in degrees.items():
             values = _values(base, columns, rows)
+            size = self._sizes[base] = float(np.abs(values).max()) or 1.0
+            lengths = np.log10([size, np.ptp(values) or size])
+            if degree * (np.abs(lengths).max() + np.ptp(lengths)) > _MOST_DIGITS:
+                raise MarkovError(
+                    f"The coefficient of {base.text}^{degree} would be too large or too small to "
+                    "work with. Change the units, or lower the degree."
+                )
             self._bases[base] = _Basis.of(values, degree, orthogonal)
-            self._sizes[base] = float(np.abs(values).max()) or 1.0
         self._categories = {level.column for feature in features for level in feature.levels}
 
     def matrix(self, columns: Columns, rows: Ints) -> Floats:

@@ -131,7 +131,7 @@ def update(problem: Problem, prior: Sequence[float]) -> Update:
             [
                 student(
                     offset + turn @ each.coefficients,
-                    each.spread * float(np.linalg.norm(turn @ each.whitened.root)),
+                    each.spread * math.hypot(*turn @ each.whitened.root),
                     sd_worth + problem.size,
                 )
                 for each in given

@@ -18,7 +18,8 @@ from engine.model import Model
 
 _AR1 = "-ar1"
 _PRESET_DEGREE, _DEGREE_IN_TIME = 8, 3
-_POINTS_PER_PARAMETER = 10
+# With fewer points than these, or their worth in independent ones, chi-squared rejects too often.
+_POINTS_PER_PARAMETER, _INDEPENDENT_POINTS = 10, 30
 
 RIDGE = Setting(
     "ridge",
@@ -120,6 +121,9 @@ class CurveFamily(Family):
             valid = self.timed or not needed_correlation(self.features(sample.data), sample)
             nested = valid and outer.rank > inner.rank
         ample = outer.size >= _POINTS_PER_PARAMETER * (outer.rank + 1)
+        if smaller.timed:
+            correlation = outer.best.correlation
+            ample &= outer.size * (1 - correlation) >= _INDEPENDENT_POINTS * (1 + correlation)
         return (Nesting.CHI_SQUARED if ample else Nesting.BOOTSTRAP) if nested else None
 
 

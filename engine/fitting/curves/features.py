@@ -194,7 +194,7 @@ def _product(left: _Term, right: _Term) -> _Term:
 
 
 def _whole(node: Node, what: str) -> int:
-    value = evaluate(node)
+    value = 0 if names(node) else evaluate(node)
     if value not in range(1, MOST_DEGREE + 1):
         raise MarkovError(f"{what} must be a whole number from 1 to {MOST_DEGREE}.")
     return int(value)

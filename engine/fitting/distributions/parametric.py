@@ -32,6 +32,8 @@ from engine.presentation.numbers import listed, number_text
 
 _NAME = Setting("name", "Name", "text", "", tip="What to call this model, such as “Fraudulent”.")
 _FEWEST_FOR_CHI_SQUARED = 30
+# Past these sizes, squares overflow, and log factorials lose the digits that matter.
+_LARGEST_NUMBER, _LARGEST_COUNT = 1e100, 1e10
 
 
 @dataclass(frozen=True)
@@ -148,13 +150,14 @@ class Parametric(Family):
         x = train.values
         if not len(x):
             raise MarkovError("There are no values to fit.")
-        if train.data.kind is ValueKind.COUNTS and (x.min() < 0 or (x != np.floor(x)).any()):
-            raise MarkovError("Counts must be whole numbers, 0 or more. Treat these as numbers.")
+        _require_moderate(x)
+        if train.data.kind is ValueKind.COUNTS:
+            _require_counts(x)
         with np.errstate(all="ignore"):
             found = self.estimate(x)
         values = tuple(map(float, found.values))
         if not all(map(math.isfinite, values)):
-            raise MarkovError("These values are too large or too small to fit. Change their units.")
+            raise MarkovError("The likelihood has no maximum for these values.")
         return ParametricFit(
             parameters=len(self.free),
             flaw=found.flaw,
@@ -254,14 +257,26 @@ class ParametricFit(LawFit):
         return [Fold("Parameter posteriors", posterior_blocks(preface, laws))]
 
 
+def _require_moderate(x: Floats) -> None:
+    size = max(-x.min(), x.max())
+    if size and not 1 / _LARGEST_NUMBER < size < _LARGEST_NUMBER:
+        raise MarkovError(f"Values of size {size:.0e} are too extreme to fit. Change their units.")
+
+
+def _require_counts(x: Floats) -> None:
+    if x.min() < 0 or x.max() > _LARGEST_COUNT or (x != np.floor(x)).any():
+        raise MarkovError(
+            f"Counts must be whole numbers from 0 to {_LARGEST_COUNT:,.0f}. Read these as numbers."
+        )
+
+
 def require_spread(x: Floats, centre: float | None = None) -> float:
     """The root mean square distance from `centre`, or from the mean, which must not be 0."""
+    _require_moderate(x)
     low, high = x.min(), x.max()
     if low == high and centre in (None, low):
         raise MarkovError("Every value is the same, so there is no spread to fit.")
-    offsets = x - (x.mean() if centre is None else centre)
-    unit = float(np.abs(offsets).max())
-    return unit * math.sqrt(np.square(offsets / unit).mean())
+    return math.sqrt(np.square(x - (x.mean() if centre is None else centre)).mean())
 
 
 def require_positive(x: Floats, name: str, at_zero: str = "") -> None:

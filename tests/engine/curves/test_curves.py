@@ -201,6 +201,9 @@ def test_bad_features_get_a_reason(name, words):
         (range(20), range(0, 40, 2)),
         ([0] * 10 + [1] * 10, np.cos(range(20))),
         ([*range(19), 1e9], np.cos(range(20))),
+        (np.arange(20) * 1e-60, np.cos(range(20))),
+        (np.arange(20) * 1e60, np.cos(range(20)) * 1e-90),
+        (range(20), np.cos(range(20)) * 1e200),
     ],
 )
 def test_awkward_data_get_a_fit_or_a_reason(x, y, x_is_time):

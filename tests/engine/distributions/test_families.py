@@ -175,6 +175,8 @@ def test_bad_names_are_refused(name, words):
         [0] * 99 + [1],
         [5] * 60 + [1, 9, 20],
         [1, 2, 3, 10**9] * 8,
+        [1e200, 3e200, 4e200] * 4,
+        [1e-200, 3e-200, 4e-200] * 4,
     ],
 )
 def test_awkward_data_get_a_fit_or_a_reason(values, kind):
