@@ -66,7 +66,7 @@ def _reward(question: str, index: int, model: Model) -> float:
 def _count_arrival(wants_time: bool, model: Model) -> float:
     from engine.counts.hitting import hitting_from_start
 
-    return hitting_from_start(model)[wants_time]
+    return hitting_from_start(model, timed=wants_time)[wants_time]
 
 
 def _count_long_run(wants_mean: bool, model: Model) -> float:

@@ -6,12 +6,12 @@ from dataclasses import replace
 from fractions import Fraction
 from pathlib import Path
 
-from engine.building import to_chain
 from engine.chain import Kind
 from engine.errors import MarkovError
 from engine.expressions import evaluate, parse
 from engine.formats import read_model
 from engine.model import Model
+from engine.start import state_id
 
 
 def add_chain_arguments(parser: argparse.ArgumentParser) -> None:
@@ -48,14 +48,6 @@ def chosen_model(arguments: argparse.Namespace) -> Model:
         return _moving_start(model) if getattr(arguments, "rule", None) is not None else model
     start = {state_id(model, arguments.start): Fraction(1)}
     return replace(model, setup=replace(model.setup, start=start, start_stationary=False))
-
-
-def state_id(model: Model, name: str) -> int:
-    if model.kind is not Kind.RULE:
-        return model.ids[to_chain(model).index(name)]
-    if not name.isdecimal():
-        raise MarkovError(f"The states of a count model are 0, 1, 2, …, not “{name}”.")
-    return int(name)
 
 
 def _moving_start(model: Model) -> Model:

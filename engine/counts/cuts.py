@@ -9,10 +9,12 @@ import numpy as np
 from engine.analysis.graph import search
 from engine.arrays import Floats, Ints
 from engine.chain import Chain, NumberedStates
-from engine.counts.atoms import TooWideError
-from engine.counts.detail import Exact
-from engine.counts.law import DEEPEST_PLAIN, step_laws
+from engine.counts.atoms import Atoms, TooWideError, joined
+from engine.counts.detail import Exact, Sketch
+from engine.counts.drift import ladder
+from engine.counts.law import DEEPEST_PLAIN, step_law, step_laws
 from engine.counts.rule import Origin, Rule
+from engine.counts.tail import Fate
 from engine.counts.verdict import Survey
 from engine.errors import LimitError
 from engine.progress import checkpoint
@@ -24,6 +26,8 @@ DEPTHS = (80.0, DEEPEST_PLAIN)
 SETTLED = 1e-11
 # An answer that is less sure than this is not shown.
 WORST_ERROR = 2e-3
+# A steeper one would rest on steps that are too rare to have been listed.
+_STEEPEST_TILT = 30
 _MOST_COUNTS = 300_000
 _MOST_STEPS = 12_000_000
 
@@ -53,8 +57,13 @@ class Cut:
         return start
 
 
-def cut(rule: Rule, sources: Sequence[int] | Ints, low: int, high: int, depth: float) -> Cut:
-    """The counts from `low` to `high` that can be reached from the sources without leaving them."""
+def cut(
+    rule: Rule, sources: Sequence[int] | Ints, low: int, high: int, depth: float, decay: float = 0
+) -> Cut:
+    """The counts from `low` to `high` that can be reached from the sources without leaving them.
+
+    Given a `decay`, a run that lands k above the cut returns to its top with chance exp(-decay k).
+    """
     from scipy.sparse import csr_array
 
     size = high - low + 1
@@ -64,6 +73,8 @@ def cut(rule: Rule, sources: Sequence[int] | Ints, low: int, high: int, depth: f
     done = stored = 0
     for law in step_laws(rule, np.arange(low, high + 1.0), Exact(depth)):
         atoms = law.atoms.where(law.atoms.logs > -depth - 10)
+        if decay:
+            atoms = _with_returns(atoms, high, decay)
         outside = np.maximum(np.maximum(atoms.values - high, low - atoms.values), 0)
         lengths.append(atoms.lengths)
         targets.append(np.where(outside > 0, size, atoms.values - low).astype(np.int32))
@@ -86,6 +97,54 @@ def cut(rule: Rule, sources: Sequence[int] | Ints, low: int, high: int, depth: f
         matrix = matrix[kept][:, kept]
     chain = Chain(matrix, NumberedStates(kept.size))
     return Cut(low, high, kept[:-1] + low, chain, np.concatenate(overshoots)[kept[:-1]])
+
+
+def _with_returns(atoms: Atoms, high: int, decay: float) -> Atoms:
+    above = atoms.where(atoms.values > high)
+    if not above.rows.size:
+        return atoms
+    inside, back = atoms.where(atoms.values <= high), -decay * (above.values - high)
+    parts = [
+        (inside.rows, inside.values, inside.logs),
+        (above.rows, np.full(back.size, float(high)), above.logs + back),
+        (above.rows, above.values, above.logs + np.log(-np.expm1(back))),
+    ]
+    return joined(atoms.size, parts)
+
+
+def escape_pulls(rule: Rule, counts: Floats) -> Floats:
+    """2·E[Δ] / Var[Δ]: about how fast the chance of coming back falls with the count."""
+    law = step_law(rule, counts, Sketch())
+    with np.errstate(all="ignore"):
+        mean = law.atoms.mean(law.changes)
+        return 2 * mean / law.atoms.mean((law.changes - mean[law.atoms.rows]) ** 2)
+
+
+def _steady_decay(found: Survey, high: int) -> float:
+    """The s with E[exp(-sΔ)] = 1 at the top of a cut, or 0 if it is of no use beyond there.
+
+    Where the pull is the same all the way up, exp(-sx) is how the chance of coming back falls.
+    Without it, a rule that only just explodes would need a cut of millions.
+    """
+    if found.tail.fate is not Fate.ESCAPES or found.structure.spacing > 1:
+        return 0.0
+    rungs = ladder(found.rule, high)
+    pulls = escape_pulls(found.rule, rungs[rungs >= high])
+    if not (0 < pulls[0] * high < 60 and np.ptp(pulls) <= 1e-6 * pulls[0]):
+        return 0.0
+    law, decay = step_law(found.rule, high), float(pulls[0])
+    if decay * np.abs(law.changes).max() > _STEEPEST_TILT:
+        return 0.0
+    for _ in range(12):
+        gains = np.expm1(-decay * law.changes)
+        decay += float(law.atoms.mean(gains)[0] / law.atoms.mean(law.changes * (1 + gains))[0])
+    return decay if 0.5 < decay / pulls[0] < 2 else 0.0
+
+
+def doubling_cuts(found: Survey, sources: Sequence[int] | Ints, depth: float) -> Iterator[Cut]:
+    """For questions about where runs end, since time spent above the cut is not kept."""
+    for low, high in doubling_ranges(found, found.origin[-1][0]):
+        yield cut(found.rule, sources, low, high, depth, _steady_decay(found, high))
 
 
 def doubling_ranges(found: Survey, *marked: int) -> Iterator[tuple[int, int]]:

@@ -7,7 +7,7 @@ import numpy as np
 
 from engine.analysis.hitting import hitting as finite_hitting
 from engine.arrays import Bools, Floats, Ints
-from engine.counts.cuts import DEPTHS, WORST_ERROR, Cut, cut, doubling_ranges, widened
+from engine.counts.cuts import DEPTHS, WORST_ERROR, Cut, doubling_cuts, widened
 from engine.counts.rule import Origin, Rule, origin_of
 from engine.counts.tail import Fate
 from engine.counts.verdict import Survey, shared, survey
@@ -17,6 +17,7 @@ from engine.model import Model
 _Counts: TypeAlias = tuple[int, ...]
 _LARGEST_TARGET = 100_000
 _SURE = 1e-9
+_ROUGHLY = 1e-4
 # Counts up to this are brought to full accuracy, as well as the start.
 _ALWAYS = 20
 
@@ -54,22 +55,24 @@ class Hitting:
         return chance, float(weights @ self.mean[at]), times / chance if chance else np.nan
 
 
-def hitting_of(model: Model) -> Hitting:
+def hitting_of(model: Model, *, timed: bool = True) -> Hitting:
     """For the model's own start and targets. With no target, it is 0."""
     targets, avoid = tuple(sorted(model.setup.targets or [0])), tuple(sorted(model.setup.avoid))
-    return hitting(Rule.from_model(model), origin_of(model), targets, avoid)
+    return hitting(Rule.from_model(model), origin_of(model), targets, avoid, timed)
 
 
-def hitting_from_start(model: Model) -> tuple[float, float]:
-    """The probability and the mean time. The mean is NaN if it is finite but out of reach."""
-    chance, mean, _ = hitting_of(model).from_start
+def hitting_from_start(model: Model, *, timed: bool = True) -> tuple[float, float]:
+    """The probability and the mean time. The mean is NaN if it is out of reach or not `timed`."""
+    chance, mean, _ = hitting_of(model, timed=timed).from_start
     if np.isnan(chance):
         raise LimitError("The answer was still moving at the widest cut.")
     return chance, mean
 
 
 @shared
-def hitting(rule: Rule, origin: Origin, targets: _Counts, avoid: _Counts = ()) -> Hitting:
+def hitting(
+    rule: Rule, origin: Origin, targets: _Counts, avoid: _Counts = (), timed: bool = True
+) -> Hitting:
     if both := set(targets) & set(avoid):
         raise MarkovError(f"{min(both)} is both a target and a count to avoid.")
     if max(targets + avoid) > _LARGEST_TARGET:
@@ -89,10 +92,10 @@ def hitting(rule: Rule, origin: Origin, targets: _Counts, avoid: _Counts = ()) -
     chances, times = np.where(certain, 1.0, np.nan), np.where(endless, np.inf, np.nan)
     error, high = 0.0, None
     times[np.isin(counts, targets)] = 0
-    if not (certain & ~np.isnan(times)).all():
+    if not (certain & ~(np.isnan(times) & timed)).all():
         focus = np.isin(counts, starts) | (counts <= _ALWAYS)
         found_chances, found_times, error, high = _on_cuts(
-            found, counts, targets, avoid, certain, focus, focus & certain & ~endless
+            found, counts, targets, avoid, certain, focus, focus & certain & ~endless & timed
         )
         chances = np.where(certain, 1.0, found_chances)
         chances[np.isnan(chances) & ~possible[nodes]] = 0
@@ -114,7 +117,7 @@ def _on_cuts(
     focus: Bools,
     timed: Bools,
 ) -> tuple[Floats, Floats, float, int | None]:
-    """A run that leaves the cut counts as never arriving, so both answers rise to the truth."""
+    """A run that is lost from the cut counts as never arriving."""
     starts = np.isin(counts, [count for count, _ in found.origin])
     result: tuple[Floats, Floats, float, int | None]
     result = np.full(counts.size, np.nan), np.full(counts.size, np.nan), np.inf, None
@@ -136,15 +139,15 @@ def _on_cuts(
         return float(max(chance[focus & ~certain].max(initial=0), time[timed].max(initial=0)))
 
     for depth in DEPTHS:
-        ranges = doubling_ranges(found, *counts[starts].tolist())
-        best = widened(
-            (cut(found.rule, counts, *ends, depth) for ends in ranges), measure, distance
-        )
+        best = widened(doubling_cuts(found, counts, depth), measure, distance)
         if best is None:
             break
         chances, times = best.answer
         tolerance = max(best.error, _SURE) if best.error <= WORST_ERROR else -1.0
-        chance_is_sure, time_is_sure = changes(best.answer, best.before) <= tolerance
+        moved = changes(best.answer, best.before)
+        # A mean among only some of the runs is a side remark, and is given to fewer digits.
+        time_is_sure = moved[1] <= np.where(certain, tolerance, _ROUGHLY * (tolerance > 0))
+        chance_is_sure = moved[0] <= tolerance
         # Steps that were left out matter once a run is long enough to take one.
         deep_enough = times < np.exp(depth - 25)
         arrives = np.where(certain, chances >= 1 - tolerance, chances > np.exp(25 - depth))

@@ -11,7 +11,15 @@ from engine.analysis.leaving import Leaving
 from engine.analysis.stationary import stationary
 from engine.arrays import Floats, Ints, Sparse
 from engine.chain import Chain, NumberedStates
-from engine.counts.cuts import DEPTHS, WORST_ERROR, Cut, cut, doubling_ranges, widened
+from engine.counts.cuts import (
+    DEPTHS,
+    WORST_ERROR,
+    Cut,
+    cut,
+    doubling_cuts,
+    doubling_ranges,
+    widened,
+)
 from engine.counts.detail import Sketch
 from engine.counts.law import step_law
 from engine.counts.rule import Origin, Rule
@@ -146,8 +154,7 @@ def _chances_of_ending(found: Survey, sets: list[Ints]) -> tuple[Floats, float, 
         return np.bincount(own % (len(sets) + 2), ends, len(sets) + 2).astype(np.float64)
 
     for depth in DEPTHS:
-        ranges = doubling_ranges(found, *starts)
-        cuts = (cut(found.rule, starts, *ends, depth) for ends in ranges)
+        cuts = doubling_cuts(found, starts, depth)
         result = widened(cuts, measure, lambda new, old: float(np.abs(new - old).max()))
         if result is None:
             break

@@ -5,12 +5,14 @@ node, whose steps are sampled along a ladder up to the ceiling.
 """
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from engine.analysis.graph import can_reach, mask, search
 from engine.arrays import Bools, Floats, Ints, Sparse
+from engine.counts.atoms import TooWideError
 from engine.counts.detail import ENDLESS, Exact, Extremes
 from engine.counts.drift import ladder
 from engine.counts.law import Law, step_law, step_laws
@@ -91,10 +93,11 @@ def _on_graph(
 
     counts = np.arange(float(size))
     laws, listed = [step_law(rule, counts, Extremes())], 0
-    for law in step_laws(rule, counts, Exact(40)):
-        laws.append(law)
-        if (listed := listed + law.atoms.rows.size) > _MOST_LISTED_STEPS:
-            break
+    with suppress(TooWideError):
+        for law in step_laws(rule, counts, Exact(40)):
+            laws.append(law)
+            if (listed := listed + law.atoms.rows.size) > _MOST_LISTED_STEPS:
+                break
     sources = np.concatenate([law.counts[law.atoms.rows] for law in laws])
     targets = np.concatenate([law.atoms.values for law in laws])
     # A step to a target, or to a count that is never left, matters however unlikely it is.

@@ -11,6 +11,7 @@ from engine.counts.long_run import LongRun, Settled, long_run
 from engine.counts.rule import CEILING_TEXT, Rule, origin_of
 from engine.counts.verdict import Survey, Verdict, survey
 from engine.explanation.counts_figures import drift_figure, law_figure
+from engine.explanation.counts_hitting import cut_note, hitting_view, start_text, sure_digits
 from engine.model import Model
 from engine.presentation.blocks import Block, Column, Fold, Table, Text
 from engine.presentation.figures import Axis, Figure, Line
@@ -28,16 +29,8 @@ def _long_run(model: Model) -> LongRun:
     return long_run(Rule.from_model(model), origin_of(model))
 
 
-def _start(found: Survey) -> str:
-    return f"{found.origin[0][0]:,}" if len(found.origin) == 1 else "this start"
-
-
 def _stuck(found: Survey) -> list[str]:
     return [f"{each[0]:,}" for each in found.finite_sets if each.size == 1]
-
-
-def _error_text(error: float) -> str:
-    return "under 1e-13" if error < 1e-13 else f"about {number_text(error, 1)}"
 
 
 def rule_headline(model: Model) -> list[Block]:
@@ -52,7 +45,7 @@ def rule_headline(model: Model) -> list[Block]:
         )
     elif found.verdict is Verdict.ABSORBED:
         where = f"at {stuck[0]}" if len(stuck) == 1 else f"at one of {listed(stuck, 4)}"
-        sentence = f"Absorbed: from {_start(found)}, every run ends stuck {where}."
+        sentence = f"Absorbed: from {start_text(found.origin)}, every run ends stuck {where}."
     elif found.verdict is Verdict.WANDERS:
         sentence = (
             "Wanders: a run that is not caught in a closed class keeps coming back, but "
@@ -75,9 +68,9 @@ def _chance_of_exploding(result: LongRun) -> str:
     other = "dies out" if stuck == ["0"] and len(found.finite_sets) == 1 else "is trapped"
     if np.isnan(result.lost):
         return f"May explode: a run either {other} or grows without limit."
-    digits = int(np.clip(-np.log10(result.error + 1e-16), 2, 4))
+    digits = min(sure_digits(result.error), 4)
     return (
-        f"May explode: from {_start(found)}, a run {other} with probability "
+        f"May explode: from {start_text(found.origin)}, a run {other} with probability "
         f"{number_text(result.weights.sum(), digits)}, and otherwise grows without limit."
     )
 
@@ -103,7 +96,9 @@ def _remarks(result: LongRun) -> list[str]:
     found, remarks = result.survey, []
     stuck = _stuck(found)
     if found.structure.reached.size == 1 and not found.structure.is_open:
-        return [f"Nothing moves at {_start(found)}. Choose another start to see the rule at work."]
+        return [
+            f"Nothing moves at {start_text(found.origin)}. Choose another start to see the rule at work."
+        ]
     if found.verdict is Verdict.EXPLODES and stuck:
         place = "zero" if stuck[0] == "0" else stuck[0]
         remarks.append(
@@ -141,20 +136,12 @@ def _endings(result: LongRun) -> list[Block]:
         exploding = result.survey.verdict is Verdict.EXPLODES
         names.append("grows without limit" if exploding else "wanders")
         chances.append(result.lost)
-    digits = int(np.clip(-np.log10(result.error + 1e-16), 2, 10))
+    digits = sure_digits(result.error)
     columns = [Column("ending", names), Column("probability", chances, "bar", decimals=digits)]
-    blocks: list[Block] = [Table(f"How a run from {_start(result.survey)} ends", columns)]
-    return blocks + _cut_note(0, result.high, result.error)
-
-
-def _cut_note(low: int, high: int | None, error: float) -> list[Block]:
-    if high is None or not 0 <= error < np.inf:
-        return []
-    wider = "The cut was widened until the answer stopped moving"
-    if error > 1e-9:
-        wider = "The answer was still moving a little at the widest cut"
-    text = f"Solved on counts {low:,} to {high:,}. {wider}: the error is {_error_text(error)}."
-    return [Text(text, "note")]
+    blocks: list[Block] = [
+        Table(f"How a run from {start_text(result.survey.origin)} ends", columns)
+    ]
+    return blocks + cut_note(0, result.high, result.error)
 
 
 def _one_class(law: Settled | None) -> list[Block]:
@@ -174,7 +161,7 @@ def _one_class(law: Settled | None) -> list[Block]:
         text += f" The period is {law.period}: time averages settle, but the count keeps cycling."
     shown = law.probabilities >= _SHOWN
     columns = [Column("count", law.counts[shown]), Column("π", law.probabilities[shown], "bar")]
-    cut = _cut_note(int(law.counts[0]), int(law.counts[-1]), law.error) if law.leak else []
+    cut = cut_note(int(law.counts[0]), int(law.counts[-1]), law.error) if law.leak else []
     return [Text(text + _likeness(law)), *cut, Fold("Probabilities", [Table("", columns)])]
 
 
@@ -201,7 +188,9 @@ def _ratio(mean: float) -> str:
 def _evidence(found: Survey) -> list[str]:
     lines = [found.tail.evidence]
     if stuck := _stuck(found):
-        lines.append(f"{listed(stuck)} can be reached from {_start(found)}, and never left.")
+        lines.append(
+            f"{listed(stuck)} can be reached from {start_text(found.origin)}, and never left."
+        )
     elif not found.finite_sets:
         lines.append("No count, or finite set of counts, traps a run.")
     return lines
@@ -273,53 +262,11 @@ def _reversible(result: LongRun) -> bool | None:
     return True if result.classes and None not in result.classes else None
 
 
-def _hitting_view(model: Model) -> list[Block]:
-    result = hitting_of(model)
-    chance, mean, if_arriving = result.from_start
-    goal = listed([f"{count:,}" for count in result.targets]).replace(" and ", " or ")
-    if result.avoid:
-        goal += " before " + listed([f"{count:,}" for count in result.avoid]).replace(
-            " and ", " or "
-        )
-    digits = int(np.clip(-np.log10(result.error + 1e-16), 2, 10)) if result.error < 1 else 10
-    text = f"From {_start(_survey(model))}, a run "
-    if np.isnan(chance):
-        text = f"The chance of reaching {goal} was still moving at the widest cut, so is not shown."
-    elif chance == 0:
-        text += f"reaches {goal} with probability 0, or too little to compute."
-    elif mean == np.inf and chance == 1 and result.certain.any():
-        text += f"reaches {goal} for certain, but the mean time that it takes is infinite."
-    elif chance == 1 and np.isnan(mean):
-        text += f"reaches {goal} for certain. The mean time is finite, but too long to compute."
-    elif np.isfinite(mean):
-        text += f"reaches {goal} for certain, after {number_text(mean, 6)} steps on average."
-    else:
-        text += f"reaches {goal} with probability {number_text(chance, digits)}."
-        if np.isfinite(if_arriving):
-            text += f" Those that do take {number_text(if_arriving)} steps on average."
-    sure = bool(result.certain.all())
-    name, values = ("mean steps", result.mean) if sure else ("probability", result.probability)
-    shown = np.isfinite(values) & (
-        sure | (values >= 1e-3) | (result.counts <= result.origin[-1][0])
-    )
-    blocks: list[Block] = [Text(text)]
-    if np.count_nonzero(shown) > 1:
-        line = Line(result.counts[shown], values[shown])
-        blocks.append(Figure(f"Reaching {goal}", Axis("start", whole=True), Axis(name), [line]))
-    columns = [
-        Column("start", result.counts),
-        Column("probability", result.probability, "bar"),
-        Column("mean steps", result.mean, tip="Infinite unless a run is sure to arrive."),
-    ]
-    blocks += _cut_note(0, result.high, result.error)
-    return [*blocks, Fold("From each count", [Table("", columns)])]
-
-
 RULE_VIEWS: dict[str, Callable[[Model], list[Block]]] = {
     "Long run": _long_run_view,
     "Drift": _drift_view,
     "Balance": _balance_view,
-    "Hitting": _hitting_view,
+    "Hitting": hitting_view,
 }
 
 
@@ -330,7 +277,7 @@ def _asks_about_hitting(model: Model) -> bool:
 def rule_blocks(model: Model) -> list[Block]:
     blocks = rule_headline(model)
     for title, view in RULE_VIEWS.items():
-        if view is not _hitting_view or _asks_about_hitting(model):
+        if view is not hitting_view or _asks_about_hitting(model):
             blocks += [Text(title, "heading"), *view(model)]
     return blocks
 

@@ -11,7 +11,7 @@ from engine.analysis.hitting import arrival_law, hitting
 from engine.analysis.long_run import long_run
 from engine.arrays import Floats, Ints
 from engine.chain import Chain
-from engine.counts.cuts import cut, doubling_ranges
+from engine.counts.cuts import cut, doubling_ranges, escape_pulls
 from engine.counts.hitting import hitting as rule_hitting
 from engine.counts.long_run import LongRun
 from engine.counts.rule import CEILING, Rule
@@ -64,7 +64,8 @@ class Forecast:
         with suppress(MarkovError):
             made = cut(process, start.states, 0, high, 30)
             origin = tuple(zip(start.states.tolist(), start.weights.tolist(), strict=True))
-            escapes = found.tail.fate is Fate.ESCAPES and self._counts.error < _VISIBLE
+            pull = escape_pulls(process, np.array([float(high)]))[0]
+            escapes = found.tail.fate is Fate.ESCAPES and pull * high / 2 > -np.log(_VISIBLE)
             trusted = high / 2 if escapes else -1
             return _Finite(made.chain, made.counts, made.spread(origin), trusted)
         return None

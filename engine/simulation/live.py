@@ -147,7 +147,9 @@ class Live:
     def _mark(self, moment: Moment) -> None:
         """One drag of a slider leaves one mark, where it ended."""
         now = time.perf_counter()
-        if self.marks and (now - self._marked < _DRAG_SECONDS or self.marks[-1].time == moment.time):
+        if self.marks and (
+            now - self._marked < _DRAG_SECONDS or self.marks[-1].time == moment.time
+        ):
             self.marks.pop()
         self.marks, self._marked = [*self.marks[-_MOST_MARKS:], moment], now
 

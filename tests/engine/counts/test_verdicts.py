@@ -107,6 +107,27 @@ def test_the_epidemic_may_die_out(days, expected):
     )
 
 
+@pytest.mark.parametrize("r", ["1.05", "1.001", "1.00001"])
+def test_an_epidemic_that_only_just_explodes_needs_no_wide_cut(r):
+    def excess(gap):
+        return (np.log1p(-13 / 14 * gap) - float(r) / 14 * gap - np.log1p(-gap)) / gap
+
+    expected = (1 - optimize.brentq(excess, 1e-9, 0.5, xtol=1e-15)) ** 5
+    model = load_example("epidemic").with_values({"r": Fraction(r)})
+    answer = rule_json(model)
+    assert answer["hitting"]["probability"]["5"] == pytest.approx(expected, abs=1e-11)
+    assert answer["long_run"]["0"] == pytest.approx(expected, abs=1e-11)
+    assert answer["cut"] < 1_000
+
+
+def test_a_change_of_pull_far_above_the_start_is_not_missed():
+    counts = np.arange(1, 3_000)
+    odds = np.cumprod(np.r_[1, np.where(counts < 2_000, 0.4999 / 0.5001, 3 / 7)])
+    rule = Rule.of(WALK.format("if(X < 2000, 0.5001, 0.7)"))
+    expected = odds[5:].sum() / odds.sum()
+    assert hitting(rule, FROM_5, (0,)).from_start[0] == pytest.approx(expected, abs=1e-10)
+
+
 def test_a_critical_epidemic_dies_out_in_no_finite_mean_time():
     assert hitting_from_start(load_example("epidemic").with_values({"r": Fraction(1)})) == (
         1,
