@@ -17,7 +17,7 @@ from engine.presentation.numbers import counted
 RECOMMENDED, MOST_PROBABLE, CAUTION = "★", "◆", "⚠"
 _LARGEST_EXPONENT = 709
 # From here the totals are so long that their tenths would push columns out of view.
-_LONG_TOTAL = 5_000
+_LONG_TOTAL, _LONG_TOTAL_BESIDE_SQUARES = 5_000, 500
 
 
 class Scale(StrEnum):
@@ -89,22 +89,30 @@ def ranking_table(comparison: Comparison, scale: Scale = Scale.TOTAL) -> Table:
     """Its rows are those of `comparison.ranking`."""
     rows, exact = comparison.ranking, comparison.posterior.exact
 
-    fitted = (abs(row.score.log_likelihood) for row in rows if row.score)
-    coarse = 1 if min(fitted, default=0) < _LONG_TOTAL else 0
+    squares = [_squared_error(row.score) if row.score else None for row in rows]
+    has_squares = any(each is not None for each in squares)
+    least = min((abs(row.score.log_likelihood) for row in rows if row.score), default=0)
+    fine = 1 if least < _LONG_TOTAL else 0
+    coarse = 1 if least < (_LONG_TOTAL_BESIDE_SQUARES if has_squares else _LONG_TOTAL) else 0
 
-    def scores(name: str, read: Callable[[Score], float | None], tip: str) -> Column:
+    def scores(
+        name: str, read: Callable[[Score], float | None], tip: str, places: int = coarse
+    ) -> Column:
         values = [read(row.score) if row.score else None for row in rows]
-        return Column(name, values, tip=tip, decimals=coarse)
+        return Column(name, values, tip=tip, decimals=places)
 
     heading, tip = _HEADINGS[scale]
     gaps = comparison.gaps if comparison.finished else {}
     holdout = [holdout_score(comparison, row, scale) for row in rows]
-    places = {Scale.TOTAL: coarse, Scale.DIFFERENCE: 1}.get(scale, 4)
+    places = {Scale.TOTAL: fine, Scale.DIFFERENCE: 1}.get(scale, 4)
     columns = [
         Column("Model", [_label(comparison, row) for row in rows]),
         Column("Params", [_count(row.parameters) for row in rows], tip="Free parameters."),
         scores(
-            "Log-lik.", lambda s: s.log_likelihood, "The maximum log-likelihood of all the data."
+            "Log-lik.",
+            lambda s: s.log_likelihood,
+            "The maximum log-likelihood of all the data.",
+            fine,
         ),
         Column(heading, holdout, tip=tip, decimals=places),
     ]
@@ -112,8 +120,7 @@ def ranking_table(comparison: Comparison, scale: Scale = Scale.TOTAL) -> Table:
         errors = [gaps[row].error if row in gaps and gaps[row].error >= 0 else None for row in rows]
         tip = "The standard error of the paired difference from the best."
         columns.append(Column("±", errors, tip=tip, decimals=1))
-    squares = [_squared_error(row.score) if row.score else None for row in rows]
-    if any(each is not None for each in squares):
+    if has_squares:
         columns.append(Column("MSE", squares, tip="The mean squared error on held-out data."))
     how = "the exact evidence" if exact else "BIC, for every row"
     columns += [
