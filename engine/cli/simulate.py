@@ -174,8 +174,8 @@ class _Summary:
             exploded = counted(endings["exploded"], "run")
             blocks.append(Text(f"{exploded} exploded, and stopped at {CEILING_TEXT}."))
         for title, heading, values in (
-            ("Time in each state" + " before any absorption" * timed, "share", shares),
-            ("Where the runs ended", "runs", endings),
+            ("Time in each state" + " before any absorption" * timed, "share of time", shares),
+            ("Where the runs ended", "runs ending there", endings),
         ):
             columns = [Column("state", list(values)), Column(heading, list(values.values()))]
             blocks.append(Table(title, columns))

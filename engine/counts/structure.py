@@ -117,6 +117,9 @@ def _on_graph(
     residue, spacing, is_dense = 0, 1, True
     if reached[size]:
         met = targets[reached[sources.astype(np.intp)] & (targets >= size // 2)]
+        if met.max(initial=0) > highest:
+            # A count between the rungs leaps the barrier.
+            highest = np.inf
         unbounded = bool(((met >= ENDLESS / 1e3) & (met < ENDLESS * 1e3)).any())
         met = np.unique(np.append(met[met < CEILING], [each for each in starts if each >= size]))
         residue, spacing = _lattice(rule, met, rungs.counts, size, highest)

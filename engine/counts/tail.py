@@ -46,7 +46,7 @@ def tail(rule: Rule, residue: int = 0, spacing: int = 1) -> Tail:
         return Tail(Fate.UNKNOWN, "The rule repeats with too long a period to test in full.")
     firsts = (_SCALES // spacing)[:, None] + np.arange(period)
     counts = (firsts * spacing + residue).ravel()
-    points = {0: 72, 1: 648, 2: 144}.get(sum(map(is_draw, walk(rule.tree))), 72)
+    points = 648 if sum(map(is_draw, walk(rule.tree))) == 1 else 72
     try:
         coarse, fine = (step_law(rule, counts, Sketch(each)) for each in (points, 3 * points))
     except TooWideError as error:

@@ -96,9 +96,7 @@ def _remarks(result: LongRun) -> list[str]:
     found, remarks = result.survey, []
     stuck = _stuck(found)
     if found.structure.reached.size == 1 and not found.structure.is_open:
-        return [
-            f"Nothing moves at {start_text(found.origin)}. Choose another start to see the rule at work."
-        ]
+        return [f"Nothing moves at {start_text(found.origin)}. Choose another start to see more."]
     if found.verdict is Verdict.EXPLODES and stuck:
         place = "zero" if stuck[0] == "0" else stuck[0]
         remarks.append(

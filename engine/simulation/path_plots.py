@@ -121,6 +121,9 @@ def _paths(
             )
         )
 
+    if runs > _NAMED_RUNS:
+        # The first runs have the strongest colours, and belong on top.
+        marks.reverse()
     if live.is_rule:
         marks += _drift_and_explosions(live, span)
     else:

@@ -66,6 +66,7 @@ VERDICTS = {
         "Uniform(0, 3X)",
         "X + 1",
         "2X",
+        "if(X*X == 37*37, 500, if(X < 50, min(X + 1, 45), X + 1))",
         "Poisson(exp(X))",
         "X + Bernoulli(exp(-X))",
         "if(Bernoulli(1/(X + 2)^2), 0, X + 1)",
