@@ -48,6 +48,15 @@ class NumberedStates(Sequence[str]):
     def __iter__(self) -> Any:
         return map(str, range(self.size))
 
+    def __contains__(self, name: object) -> bool:
+        is_number = isinstance(name, str) and name.isdecimal() and len(name) < 20
+        return is_number and int(str(name)) < self.size and str(int(str(name))) == name
+
+    def index(self, name: Any, start: int = 0, stop: int | None = None) -> int:
+        if name not in self:
+            raise ValueError(name)
+        return range(self.size)[start:stop].index(int(name)) + start
+
 
 @dataclass(frozen=True, eq=False)
 class Chain:

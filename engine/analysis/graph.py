@@ -85,8 +85,13 @@ def row_sums(matrix: Matrix) -> Floats:
 
 def sums_into(matrix: Matrix, chosen: Bools) -> Floats:
     """Each row's total over the chosen columns."""
-    sums: Floats = matrix @ chosen.astype(np.float64)
-    return sums
+    if isinstance(matrix, np.ndarray):
+        sums: Floats = matrix @ chosen.astype(np.float64)
+        return sums
+    # A sparse product adds in sequence, which loses five digits on a row of a million entries.
+    rows = matrix.tocsr()
+    kept = (rows.data * chosen[rows.indices], rows.indices, rows.indptr)
+    return row_sums(type(rows)(kept, shape=rows.shape))
 
 
 def rows_scaled(matrix: Matrix, factors: Floats) -> Matrix:

@@ -6,16 +6,26 @@ from engine.analysis.absorption import CLASSES_LIMIT, VISITS_LIMIT, absorption, 
 from engine.analysis.classes import classes
 from engine.analysis.exact import exact_visits, is_quick
 from engine.chain import Chain
-from engine.explanation.phrases import class_text, is_readable, state_column, wide_cells
+from engine.explanation.phrases import (
+    class_text,
+    is_readable,
+    or_its_limit,
+    state_column,
+    wide_cells,
+)
 from engine.explanation.question import Question
 from engine.presentation.blocks import Block, Column, Fold, Table, Text
 
 
 def absorption_blocks(question: Question) -> list[Block]:
     """Nothing if no state is transient."""
-    chain = question.chain
-    if classes(chain).recurrent.all():
+    if classes(question.chain).recurrent.all():
         return []
+    return or_its_limit(lambda: _tables(question))
+
+
+def _tables(question: Question) -> list[Block]:
+    chain = question.chain
     result = absorption(chain)
     starts = state_column(chain, result.transient, "From")
     visits = "Expected visits" if question.in_steps else "Expected time"

@@ -22,6 +22,7 @@ from engine.explanation.equations import MOST_EQUATIONS, PI, at, entry, equation
 from engine.explanation.phrases import (
     as_decimal,
     is_readable,
+    or_its_limit,
     quoted,
     single,
     state_column,
@@ -82,7 +83,8 @@ def balance_blocks(chain: Chain) -> list[Block]:
         )
     test = "is exact" if chain.exact else f"allows a relative error of {TOLERANCE:g}"
     scope = "" if found.irreducible else ", and is made within each closed class"
-    blocks += [_flow_table(chain), Text(f"The test {test}{scope}.", "note")]
+    blocks += or_its_limit(lambda: [_flow_table(chain)])
+    blocks.append(Text(f"The test {test}{scope}.", "note"))
     if result.holds:
         blocks.append(equations.working(chain, "Derivation", lambda: _derivation(chain)))
     elif loop := result.loop:

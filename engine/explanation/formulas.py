@@ -4,15 +4,17 @@ from collections.abc import Mapping
 
 from engine.analysis.polynomials import Formula
 from engine.analysis.symbolic import Formulas, Symbolic, symbolic_hitting, symbolic_long_run
-from engine.errors import LimitError
 from engine.explanation.equations import PI, at, equation
+from engine.explanation.phrases import or_its_limit
 from engine.explanation.question import Question
-from engine.presentation.blocks import Block, Step, Text, Working
+from engine.presentation.blocks import Block, Step, Working
 
 
 def _blocks(
     question: Question, answer: Symbolic, parts: Mapping[str, tuple[str, Formula]]
 ) -> list[Block]:
+    if not any(answer.vectors.values()):
+        return []
     steps = []
     for name, vector in answer.vectors.items():
         sentence, symbol = parts[name]
@@ -34,30 +36,23 @@ def long_run_formulas(question: Question) -> list[Block]:
     """Nothing unless an edge uses a parameter."""
     if (formulas := Formulas.of(question.model)) is None:
         return []
-    try:
-        answer = symbolic_long_run(formulas, question.start_weights)
-    except LimitError as error:
-        return [Text(str(error), "note")]
-    within = "Within each closed class, " if "from_start" in answer.vectors else ""
     parts = {
-        "weight": (f"{within}π is proportional to the weights:", Formula.plain("w")),
+        "weight": ("On a closed class, π is proportional to the weights:", Formula.plain("w")),
         "share": ("Divided by their sum:", PI),
         "from_start": ("The long run from the start:", PI),
     }
-    return _blocks(question, answer, parts)
+    start = question.start_weights
+    return or_its_limit(lambda: _blocks(question, symbolic_long_run(formulas, start), parts))
 
 
 def hitting_formulas(question: Question) -> list[Block]:
     if not question.targets or (formulas := Formulas.of(question.model)) is None:
         return []
-    try:
-        answer = symbolic_hitting(formulas, question.targets, question.avoid)
-    except LimitError as error:
-        return [Text(str(error), "note")]
     mean = "The mean number of steps" if question.in_steps else "The mean time"
     parts = {
         "chance": ("The probability of arriving:", Formula.plain("h")),
         "mean": (f"{mean}:", Formula.plain("m")),
         "mean_if_arriving": (f"{mean} among runs that arrive:", Formula.plain("c")),
     }
-    return _blocks(question, answer, parts) if any(answer.vectors.values()) else []
+    ends = question.targets, question.avoid
+    return or_its_limit(lambda: _blocks(question, symbolic_hitting(formulas, *ends), parts))

@@ -12,8 +12,8 @@ from engine.analysis.mixing import distance, mixing_time, settling_horizon
 from engine.analysis.spectrum import spectrum
 from engine.arrays import Floats
 from engine.chain import Chain, Kind
-from engine.errors import LimitError, MarkovError
-from engine.explanation.phrases import duration_text, state_column
+from engine.errors import MarkovError
+from engine.explanation.phrases import duration_text, or_its_limit, state_column
 from engine.explanation.question import Question
 from engine.expressions import evaluate, parse
 from engine.presentation.blocks import Block, Column, Fold, Table, Text
@@ -55,10 +55,7 @@ def over_time_blocks(
     for part in parts:
         if chain.size > _ALL_AT_ONCE:
             yield blocks
-        try:
-            blocks = blocks + part()
-        except LimitError as error:
-            blocks = [*blocks, Text(str(error), "note")]
+        blocks = blocks + or_its_limit(part)
     yield blocks
 
 

@@ -1,6 +1,6 @@
 """Pieces of sentences and tables that the solver's explanations share."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from decimal import Decimal
 from fractions import Fraction
 from typing import Any
@@ -12,12 +12,21 @@ from engine.analysis.lazy import Lazy
 from engine.analysis.wide import DECIMALS, Wide
 from engine.arrays import Bools, Floats, Ints
 from engine.chain import Chain, Kind
+from engine.errors import LimitError
 from engine.expressions.operations import bit_size
-from engine.presentation.blocks import Column
+from engine.presentation.blocks import Block, Column, Text
 from engine.presentation.numbers import listed, number_text
 
 _READABLE_BITS = 76
 _NORMAL_EXPONENTS = 1_020
+
+
+def or_its_limit(part: Callable[[], list[Block]]) -> list[Block]:
+    """A part of an answer, or a note of the limit that it met, so that the other parts stand."""
+    try:
+        return part()
+    except LimitError as error:
+        return [Text(str(error), "note")]
 
 
 def quoted(chain: Chain, state: int) -> str:

@@ -121,6 +121,13 @@ def test_a_million_absorbing_states():
     assert balance(chain).trivial
 
 
+def test_a_row_of_a_million_equal_entries_sums_without_drift():
+    size = 1_000_000
+    entries = (np.full(size - 1, 0.1), (np.zeros(size - 1, int), np.arange(1, size)))
+    chain = Chain.from_matrix(sparse.csr_array(entries, shape=(size, size)), kind=Kind.RATES)
+    assert_close(hitting(chain, [5]).probability[:1], [1 / (size - 1)], 1e-14)
+
+
 def test_many_closed_classes_of_mixed_sizes():
     weather = [[0.2, 0.6, 0.2], [0.3, 0, 0.7], [0, 0.5, 0.5]]
     tangle, law = known.random_parts(3_000)
