@@ -43,8 +43,8 @@ class Field:
     def wrong(self, wanted: str) -> MarkovError:
         if self.value is None:
             return MarkovError(f"{self.place or 'The content'} is missing. It should be {wanted}.")
-        found = {dict: "a record", list: "a list"}.get(type(self.value))
-        shown = found or readable(self.value)[:60]
+        kinds: dict[type, str] = {dict: "a record", list: "a list"}
+        shown = kinds.get(type(self.value)) or readable(self.value)[:60]
         return MarkovError(f"{self.place or 'The content'} should be {wanted}, not {shown}.")
 
     def _typed(self, kinds: tuple[type, ...], wanted: str, default: Any) -> Any:

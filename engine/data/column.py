@@ -12,7 +12,7 @@ from engine.data.dataset import MISSING
 from engine.data.recipe import ColumnType, Reading
 from engine.data.separators import ARROW
 
-USUAL_MISSING = (
+USUAL_MISSING: tuple[str, ...] = (
     *(
         "NA",
         "N/A",
@@ -210,8 +210,8 @@ class Column:
     def groups(self) -> Ints:
         """A code for each different cell, in sorted order, or MISSING. For ids, so case counts."""
         if self._is_plain and not self.sample.str.contains(r"^[-+0].").any():
-            whole = self.texts.cast(pl.Int64, strict=False)
-            if not whole.has_nulls() and 0 <= int(whole.min()) <= int(whole.max()) < 2**31:
+            whole = self.texts.cast(pl.Int32, strict=False)
+            if not whole.has_nulls() and (whole >= 0).all():
                 return whole.to_numpy()
         distinct = self.texts.unique().sort()
         codes = np.arange(len(distinct), dtype=np.int32)

@@ -1,5 +1,7 @@
 """Reads the usual spellings of dates and times, as seconds since 1970."""
 
+from contextlib import suppress
+
 import numpy as np
 import polars as pl
 
@@ -43,7 +45,12 @@ _SPELLINGS = (
 )
 _WEEKDAY = r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? "
 _PATTERNS = (*(rf"^{each}(?:(?:t|,? +){_CLOCK})?$" for each in _SPELLINGS), f"^{_CLOCK}$")
-_ISO = ("%Y-%m-%d", "%Y-%m-%d %H:%M:%S%.f", "%Y-%m-%dT%H:%M:%S%.f", "%Y-%m-%dT%H:%M:%S%.fZ")
+# Polars is eight times faster without fractions of a second, so those spellings come last.
+_QUICK_CLOCKS = (
+    "",
+    *(f"{t}%H:%M{end}" for end in (":%S", ":%SZ", "", ":%S%.f", ":%S%.fZ") for t in " T"),
+)
+_YEAR_1000 = -30_610_224_000
 
 
 def _plain(texts: pl.Series) -> pl.Series:
@@ -83,18 +90,12 @@ def day_comes_first(texts: pl.Series, column: str) -> bool | None:
 
 def read_dates(texts: pl.Series, day_first: bool | None, column: str) -> tuple[Floats, bool | None]:
     """NaN where a cell is no date. Also gives the order of day and month, if that mattered."""
-    seconds = np.full(len(texts), np.nan)
-    start = texts.head(50).filter(texts.head(50).str.contains(r"^\d{4}-"))
-    for spelling in _ISO:
-        if start.str.to_datetime(spelling, strict=False).is_not_null().any():
-            # The cache helps only where values repeat, as plain dates do.
-            read = texts.str.to_datetime(
-                spelling, time_unit="us", strict=False, cache=spelling == _ISO[0]
-            )
-            seconds = read.dt.epoch("us").to_numpy() / 1e6
-            break
+    if day_first is None:
+        with suppress(AmbiguousDates):
+            day_first = day_comes_first(texts.gather_every(len(texts) // 2_000 + 1), column)
+    seconds = _read_quickly(texts, day_first)
     if not (odd := np.flatnonzero(np.isnan(seconds))).size:
-        return seconds, None
+        return seconds, day_first
     left = texts.gather(odd)
     distinct = left.unique(maintain_order=True)
     if day_first is None:
@@ -107,6 +108,22 @@ def read_dates(texts: pl.Series, day_first: bool | None, column: str) -> tuple[F
             found[unread] = _seconds(parts, bool(day_first))
     seconds[odd] = left.replace_strict(distinct, pl.Series(found)).to_numpy()
     return seconds, day_first
+
+
+def _read_quickly(texts: pl.Series, day_first: bool | None) -> Floats:
+    """The cells in the commonest spelling, if it is one that Polars can read by itself."""
+    dates = ["%Y-%m-%d"]
+    if day_first is not None:
+        dates = ["%d/%m/%Y", "%d.%m.%Y"] if day_first else ["%m/%d/%Y"]
+    start = texts.head(50)
+    for spelling in (date + clock for clock in _QUICK_CLOCKS for date in dates):
+        if start.str.to_datetime(spelling, strict=False).null_count() < len(start) / 2:
+            read = texts.str.to_datetime(spelling, time_unit="us", strict=False, cache=False)
+            seconds: Floats = read.dt.epoch("us").to_numpy() / 1e6
+            # It takes a year of two digits at its word.
+            seconds[seconds < _YEAR_1000] = np.nan
+            return seconds
+    return np.full(len(texts), np.nan)
 
 
 def _seconds(parts: pl.DataFrame, day_first: bool) -> Floats:

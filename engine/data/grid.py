@@ -59,7 +59,8 @@ def split_text(text: str, separator: str) -> Grid:
     if cells.width == 1 and '""\n' in text:
         # This is how programs write a missing value where a blank line would be lost.
         kept = (pl.Series(text.split("\n")).gather(lines - 1) == '""').to_numpy()
-    return replace(_tidy(cells, lines, kept), separator=separator)
+    is_bare = text.isascii() and not any(each in text for each in ' \t"' if each != separator)
+    return replace(_tidy(cells, lines, kept, strip=not is_bare), separator=separator)
 
 
 def _split_quickly(text: str, separator: str) -> tuple[pl.DataFrame, Ints] | None:
@@ -120,8 +121,10 @@ def _gather(records: Iterable[tuple[int, list[str]]], characters: int) -> tuple[
     return pl.concat(frames, how="diagonal"), np.concatenate(numbers)
 
 
-def _tidy(cells: pl.DataFrame, lines: Ints, kept: Bools | None = None) -> Grid:
-    cells = cells.select(pl.all().fill_null("").str.strip_chars())
+def _tidy(cells: pl.DataFrame, lines: Ints, kept: Bools | None = None, strip: bool = True) -> Grid:
+    cells = cells.fill_null("")
+    if strip:
+        cells = cells.select(pl.all().str.strip_chars())
     filled = cells.select(pl.all().str.len_bytes() > 0)
     used = np.flatnonzero(filled.select(pl.all().any()).to_numpy())
     if not used.size:

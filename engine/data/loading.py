@@ -147,7 +147,9 @@ def _can_end(recipe: Recipe, sequences: int) -> bool:
 def _finish(table: Table, recipe: Recipe, found: Sequences, ledger: Ledger) -> Loaded:
     _require_rows(ledger)
     found = _trimmed(found) if recipe.shape is Shape.LONG else found
-    values, starts, states, merged = found.values, found.starts, (), ()
+    values, starts = found.values, found.starts
+    states: tuple[str, ...] = ()
+    merged: tuple[tuple[str, ...], ...] = ()
     if recipe.kind is ValueKind.STATES:
         labelling = found.cells.labelling
         used = only_used(values, labelling.categories.labels)

@@ -38,7 +38,7 @@ def common_unit(sample: pl.Series) -> str:
     unit: str = units.mode().sort()[0]
     bare = sample.cast(pl.Float64, strict=False).drop_nulls()
     is_code = len(unit) == 1 and unit.isalpha() and sample.n_unique() < 12
-    shared = (units == unit).sum() >= 0.9 * (len(units) + (bare != 0).sum())
+    shared = len(units.filter(units == unit)) >= 0.9 * (len(units) + len(bare.filter(bare != 0)))
     return unit if shared and not is_code and unit not in ("st", "nd", "rd", "th") else ""
 
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from itertools import groupby
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -22,7 +23,9 @@ FEW_STATES = 20
 
 
 def with_roles(table: Table, recipe: Recipe, uses: Uses) -> Recipe:
-    given = {role: table.column(name).name for role in ROLES if (name := getattr(recipe, role))}
+    given: dict[str, Any] = {
+        role: table.column(name).name for role in ROLES if (name := getattr(recipe, role))
+    }
     recipe = replace(recipe, **given)
     columns = [each for each in table.examined if len(each.sample)]
     if not columns:
@@ -54,7 +57,7 @@ def with_roles(table: Table, recipe: Recipe, uses: Uses) -> Recipe:
     return _filled(recipe, count=count)
 
 
-def _filled(recipe: Recipe, **guesses: str) -> Recipe:
+def _filled(recipe: Recipe, **guesses: Any) -> Recipe:
     return replace(recipe, **{k: v for k, v in guesses.items() if getattr(recipe, k) is None})
 
 
@@ -98,11 +101,11 @@ def _shape(table: Table, columns: Sequence[Column], recipe: Recipe) -> Shape:
         return Shape.LONG
     if any(each.holds_paths for each in columns):
         return Shape.PATHS
+    if _wide_run(table):
+        return Shape.WIDE
     ends = words.pair_columns([each.word for each in columns])
     if ends and _share_labels(*(columns[y] for y in ends)):
         return Shape.PAIRS
-    if _wide_run(table):
-        return Shape.WIDE
     types = [each.type for each in columns]
     is_triple = types == [ColumnType.TEXT, ColumnType.TEXT, ColumnType.NUMBER]
     return Shape.PAIRS if is_triple and _share_labels(*columns[:2]) else Shape.LONG
@@ -110,7 +113,7 @@ def _shape(table: Table, columns: Sequence[Column], recipe: Recipe) -> Shape:
 
 def _share_labels(one: Column, other: Column) -> bool:
     discrete = one.type is ColumnType.TEXT or one.is_whole
-    return discrete and bool(other.sample.is_in(one.sample.implode()).any())
+    return discrete and _share_seen(other, [one]) > 0
 
 
 def _wide_run(table: Table) -> list[Column]:
@@ -142,24 +145,24 @@ def _wide_run(table: Table) -> list[Column]:
     if not all(each.type is ColumnType.TEXT or each.is_whole for each in filled):
         return []
     pooled = pl.concat([each.sample for each in filled])
-    alike = all(
-        each.sample.is_in(pl.concat([c.sample for c in filled if c is not each]).implode()).mean()
-        >= 0.5
-        for each in filled[1:4]
-        if len(each.sample) > 3
-    )
+    alike = all(_share_seen(each, filled) >= 0.5 for each in filled[1:4] if len(each.sample) > 3)
     # Three columns with no names may be an id, a time and a state.
     widest = max(each.variety for each in filled)
     is_even = len(run) > 4 or table.has_names or widest <= 2 * filled[-1].variety
     return run if alike and is_even and pooled.n_unique() < 0.7 * len(pooled) else []
 
 
+def _share_seen(column: Column, columns: Sequence[Column]) -> float:
+    """How many of the column's cells are found in the other columns too."""
+    others = pl.concat([each.sample for each in columns[:20] if each is not column])
+    return float(column.sample.is_in(others.implode()).to_numpy().mean())
+
+
 def _names_rows(column: Column, others: Sequence[Column]) -> bool:
     if column.variety < len(column.sample) or len(column.sample) < 2:
         return False
-    seen = column.sample.is_in(pl.concat([each.sample for each in others[:20]]).implode())
-    is_counter = column.is_whole and len(seen) > 3 and (np.diff(column.sample_numbers) > 0).all()
-    return bool(is_counter or seen.sum() <= len(seen) / 3)
+    rises = column.is_whole and column.variety > 3 and (np.diff(column.sample_numbers) > 0).all()
+    return bool(rises) or _share_seen(column, others) <= 1 / 3
 
 
 def _after_ids(table: Table) -> list[Column]:

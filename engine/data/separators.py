@@ -115,13 +115,23 @@ def aligned_cutter(text: str) -> Callable[[str], list[str]]:
     """Cuts by position, so a cell may be empty or hold spaces. Other lines are cut into words."""
     gutters = _gutters(sample_lines(text) or [" "])
 
+    clearest = [run[0] for run in gutters]
+    parted = re.compile(
+        "".join(f"(.{{{b - a}}})(?= )" for a, b in pairwise([0, *clearest])) + "(.*)"
+    )
+
     def cut(line: str) -> list[str]:
-        if len(plain := words(line)) == len(gutters) + 1 and "  " not in line:
+        if "  " not in line and len(plain := words(line)) == len(gutters) + 1:
             return plain
-        places = [next((at for at in run if line[at : at + 1] in " "), 0) for run in gutters]
-        if 0 in places:
-            return plain
-        cells = [line[start:end].strip() for start, end in pairwise([0, *places, len(line)])]
+        if usual := parted.match(line):
+            cells = list(map(str.strip, usual.groups()))
+        else:
+            places = [next((at for at in run if line[at : at + 1] in " \n"), 0) for run in gutters]
+            if 0 in places:
+                return words(line)
+            cells = [line[start:end].strip() for start, end in pairwise([0, *places, len(line)])]
+        if "  " not in "\n".join(cells):
+            return cells
         return [part for cell in cells for part in re.split(" {2,}", cell)]
 
     return cut

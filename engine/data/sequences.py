@@ -123,7 +123,7 @@ def _weights(table: Table, recipe: Recipe, ledger: Ledger) -> Floats | None:
     if not (column.proven_decimal or column.is_whole or column.is_computed):
         # Counts are whole, so 1.200 is twelve hundred.
         column = replace(column, decimal="," if column.decimal == "." else ".")
-    weights = np.nan_to_num(row_values(column, ValueKind.NUMBERS, ledger))
+    weights: Floats = np.nan_to_num(row_values(column, ValueKind.NUMBERS, ledger))
     if (wrong := ((weights < 0) | (weights % 1 != 0) | (weights > 1e15)) & ledger.kept).any():
         row = int(wrong.argmax())
         raise MarkovError(
@@ -168,7 +168,7 @@ def from_wide(table: Table, recipe: Recipe, ledger: Ledger) -> Sequences:
     # Missing values at the end of a row are padding.
     present = ~is_missing(values)
     inside = np.logical_or.accumulate(present[:, ::-1], axis=1)[:, ::-1]
-    if holes := np.count_nonzero((inside & ~present)[ledger.kept]):
+    if holes := int(np.count_nonzero((inside & ~present)[ledger.kept])):
         ledger.remarks.append(
             f"{counted(holes, 'missing value breaks', 'missing values break')} a sequence."
         )
@@ -181,7 +181,7 @@ def from_pairs(table: Table, recipe: Recipe, ledger: Ledger) -> Sequences:
         raise MarkovError("From and to must be different columns.")
     cells, values = _side_by_side(ends, f"{recipe.origin} and {recipe.column}", recipe)
     ledger.leave_out(
-        is_missing(values).any(axis=1), f"no value in “{ends[0].name}” or “{ends[1].name}”"
+        is_missing(values).sum(axis=1) > 0, f"no value in “{ends[0].name}” or “{ends[1].name}”"
     )
     return _by_rows(table, recipe, cells, values.ravel(), np.full(table.height, 2), ledger)
 

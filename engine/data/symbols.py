@@ -17,6 +17,8 @@ _HEAD = 20_000
 def guess_form(text: str, separator: str, from_csv: bool) -> Form:
     head = text[:_HEAD]
     lines = [line.strip() for line in head.split("\n") if line.strip()]
+    if len(lines) == 1 and (end := text.find("\n", _HEAD)) > 0:
+        lines += text[end : end + _HEAD].strip().splitlines()[:1]
     if not lines or re.search(rf"[^\s<>=-]{separators.ARROW}[^\s=]", "|".join(lines[:5])):
         return Form.TABLE
     if _FASTA.match(head):

@@ -159,7 +159,7 @@ def timeline(time: Column | None, ids: Column | None, kept: Bools) -> Timeline:
     usable = kept & (True if groups is None else groups >= 0)
     if ticks is not None:
         usable &= np.abs(ticks) < 1e300
-    rows = np.flatnonzero(usable)
+    rows: Ints = np.flatnonzero(usable)
     if len(rows) < len(kept):
         groups = None if groups is None else groups[rows]
         ticks = None if ticks is None else ticks[rows]

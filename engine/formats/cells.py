@@ -17,6 +17,7 @@ import numpy as np
 
 from engine import limits
 from engine.arrays import Floats, Ints
+from engine.chain import NumberedStates
 from engine.data.text import records, require_shape, with_separator
 from engine.errors import FormulaError
 from engine.expressions import evaluate, parse
@@ -33,6 +34,7 @@ _LARGEST = 1e290
 _LONGEST_NUMBER = 400
 _SMALL_TEXT = 200_000
 _SMALL_CELLS = 50_000
+_WHOLE = r"^(0|[1-9][0-9]{0,17})$"
 _BLANK = re.compile(r"[-–—−.·]{0,3}")
 _DECIMAL = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d{1,3})?", re.ASCII)
 _ARITHMETIC = re.compile(r"=?[-+]?[\d.,]+([eE][-+]?\d+)?( ?/ ?[\d.]+| ?%)?", re.ASCII)
@@ -118,8 +120,27 @@ def factorised(cells: Cells) -> tuple[Ints, list[str]]:
 
     distinct = cells.unique(maintain_order=True)
     limits.require_within(len(distinct), limits.STATES, "states")
-    codes = cells.replace_strict(distinct, pl.int_range(len(distinct), eager=True, dtype=pl.Int32))
-    return codes.to_numpy() if len(cells) else np.zeros(0, np.int32), distinct.to_list()
+    return cells.cast(pl.Enum(distinct)).to_physical().to_numpy().astype(
+        np.int32
+    ), distinct.to_list()
+
+
+def numbered(cells: Cells) -> tuple[Ints, Sequence[str]] | None:
+    """As `factorised`, but in numerical order. None unless each cell is a plain whole number."""
+    if isinstance(cells, list):
+        if not all(re.fullmatch(_WHOLE, cell) for cell in cells):
+            return None
+        numbers = np.array(cells, dtype=np.int64)
+    elif cells.head(9).str.contains(_WHOLE).all() and cells.str.contains(_WHOLE).all():
+        numbers = cells.cast(int).to_numpy()
+    else:
+        return None
+    ordered = np.sort(numbers)
+    distinct = ordered[np.diff(ordered, prepend=-1) > 0]
+    limits.require_within(len(distinct), limits.STATES, "states")
+    if distinct[-1] == len(distinct) - 1:
+        return numbers, NumberedStates(len(distinct))
+    return np.searchsorted(distinct, numbers), list(map(str, distinct.tolist()))
 
 
 def joined(columns: Sequence[Cells]) -> Cells:
@@ -135,7 +156,7 @@ def picked(cells: Cells, indices: Ints) -> Cells:
 
 
 def labels(cells: Iterable[str]) -> list[str]:
-    return list(map(from_spreadsheet_text, cells))
+    return [from_spreadsheet_text(cell) if cell[:1] == "'" else cell for cell in cells]
 
 
 @dataclass(frozen=True, eq=False)

@@ -134,11 +134,17 @@ def from_columns(
     if not count:
         raise MarkovError("The edge list has no rows.")
     limits.require_within(count, limits.TRANSITIONS + limits.STATES, "transitions")
-    codes, labels = cells.factorised(cells.joined([sources, targets]))
-    if "" in labels:
-        line = lines[(np.flatnonzero(codes == labels.index("")) % count).min()]
-        raise MarkovError(f"Line {line:,} needs both a state to move from and one to move to.")
-    codes, names, notes = _tidied(codes, cells.labels(labels)) if tidy else (codes, labels, ())
+    ends = cells.joined([sources, targets])
+    notes: tuple[str, ...] = ()
+    if tidy and (numbered := cells.numbered(ends)):
+        codes, names = numbered
+    else:
+        codes, names = cells.factorised(ends)
+        if "" in names:
+            line = lines[(np.flatnonzero(codes == names.index("")) % count).min()]
+            raise MarkovError(f"Line {line:,} needs a state to move from and one to move to.")
+        if tidy:
+            codes, names, notes = _tidied(codes, cells.labels(names))
     values = cells.values(amounts)
     if (values == 0).any() and "" in (zeros := cells.picked(amounts, np.flatnonzero(values == 0))):
         line = lines[np.flatnonzero(values == 0)[list(zeros).index("")]]
@@ -156,10 +162,7 @@ def from_columns(
 
 
 def _tidied(codes: Ints, labels: list[str]) -> tuple[Ints, list[str], tuple[str, ...]]:
-    """Numbered states go in order, and a slip of letter case makes no new state."""
-    if all(label.isascii() and label.isdecimal() and len(label) < 19 for label in labels):
-        order = np.argsort(np.array(labels, dtype=np.int64), kind="stable")
-        return np.argsort(order)[codes], [labels[index] for index in order], ()
+    """A slip of letter case makes no new state."""
     left = np.zeros(len(labels), dtype=bool)
     left[codes[: len(codes) // 2]] = True
     entered = np.zeros(len(labels), dtype=bool)

@@ -61,7 +61,7 @@ def interpret(entries: Entries, transpose: bool = False) -> Opened:
 
 
 def _filled_rows(entries: Entries) -> Bools:
-    return entries.row_totals(np.abs(entries.values)) != 0
+    return entries.row_totals(np.abs(entries.values)) > 0
 
 
 def _without_unknown_rows(entries: Entries) -> Entries:
@@ -124,7 +124,7 @@ def _place_totals(entries: Entries, rows: Bools) -> Floats:
     leading = magnitudes > 0
     np.minimum.at(relative, chosen.sources[leading], places[leading] / magnitudes[leading])
     by_digits = chosen.row_totals(magnitudes) * relative * (relative < 0.02)
-    totals: Floats = np.maximum(chosen.row_totals(printed * 1.0) * finest, by_digits)
+    totals: Floats = np.maximum(chosen.row_totals(printed.astype(float)) * finest, by_digits)
     return totals
 
 

@@ -65,7 +65,7 @@ def _lines(diagram: Diagram) -> Iterator[str]:
         yield rf"  \draw[{style}] {at(centre - half)} rectangle {at(centre + half)};"
         name = r"\\".join(f"{{{latex_name(line)}}}" for line in lines)
         yield rf"  \node[state] at {at(centre)} {{{name}}};"
-    for index in np.flatnonzero(diagram.labelled):
+    for index in np.flatnonzero(diagram.labelled).tolist():
         style = "value" if diagram.label_sides[index] else "value, fill=white"
         text = _label(diagram.labels[index].text)
         yield rf"  \node[{style}] at {at(diagram.label_centres[index])} {{{text}}};"
