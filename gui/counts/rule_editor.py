@@ -66,8 +66,13 @@ class _RuleText(QPlainTextEdit):
         self.setPlaceholderText("X + Poisson(a) - Binomial(X, p)")
         self.setTabChangesFocus(True)
         self.setUndoRedoEnabled(False)
-        self.setStyleSheet("font-size: 15px; padding: 2px 4px;")
         self.document().documentLayout().documentSizeChanged.connect(self._fit)
+        theme.events.changed.connect(self._restyle)
+        self._restyle()
+
+    def _restyle(self) -> None:
+        self.setStyleSheet(f"font-size: {theme.font(1.15).pixelSize()}px; padding: 2px 4px;")
+        self.ensurePolished()
         self._fit()
 
     def _fit(self) -> None:

@@ -8,6 +8,7 @@ from PySide6.QtCore import Qt
 from engine import simulate
 from engine.examples import load_example
 from engine.simulation.orders import Choice
+from gui import theme
 from gui.counts.rule_editor import RuleEditor
 from gui.document import Document
 from gui.simulation.panel import SimulationPanel
@@ -139,6 +140,15 @@ def test_an_epidemic_pauses_once_every_run_has_ended(opened, qtbot, settle):
     qtbot.mouseClick(panel.log, LEFT, pos=panel.log.rect().center())
     settle()
     assert not panel.slots[0].view.figure.y.log
+
+
+def test_the_rule_grows_with_the_text_size(opened):
+    _, editor = opened("epidemic", RuleEditor)
+    height = editor.text.height()
+    theme.apply("light", 1.5)
+    grown = editor.text.height()
+    theme.apply("light")
+    assert grown > height
 
 
 def underlined(editor):
