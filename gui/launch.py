@@ -6,8 +6,12 @@ import os
 import signal
 import sys
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from engine import isolation, warmup
+
+if TYPE_CHECKING:
+    from PySide6.QtCore import QObject
 
 _LIBRARIES = (
     "libglib2.0-0 libegl1 libgl1 libfontconfig1 libxkbcommon0 libdbus-1-3 fonts-dejavu-core "
@@ -56,21 +60,34 @@ def _display_answers() -> bool:
     return False
 
 
-def _warm_up() -> None:
+def _load_kernels() -> None:
     # Compiling holds the GIL, so another process does it. This one only loads the result.
     for module in warmup.KERNEL_MODULES:
         isolation.isolated(warmup.warm_up, module)
         warmup.warm_up(module)
 
 
-def launch(path: Path | None) -> int:
-    if (obstacle := _obstacle()) is not None:
-        print(f"markovlab: cannot open the window: {obstacle}", file=sys.stderr)
-        return 1
+def share_the_interpreter() -> None:
     # Collecting a Qt object on a worker thread crashes, so a timer collects on this one.
     gc.disable()
     # A worker that runs Python code then hands the GIL back within a frame.
     sys.setswitchinterval(0.0005)
+
+
+def warm_up(window: "QObject") -> None:
+    from gui.tasks import Task
+
+    for job in (_load_kernels, warmup.import_libraries):
+        task = Task(window)
+        task.finished.connect(gc.freeze)
+        task.start(job)
+
+
+def launch(path: Path | None) -> int:
+    if (obstacle := _obstacle()) is not None:
+        print(f"markovlab: cannot open the window: {obstacle}", file=sys.stderr)
+        return 1
+    share_the_interpreter()
 
     from pyqtgraph.util.garbage_collector import GarbageCollector
     from PySide6.QtCore import QTimer
@@ -94,10 +111,7 @@ def launch(path: Path | None) -> int:
     # What exists by now lasts, and a collection that skips it is too short to notice.
     gc.freeze()
     collector = GarbageCollector()
-    warming, importing = tasks.Task(window), tasks.Task(window)
-    warming.finished.connect(gc.freeze)
-    QTimer.singleShot(_WARM_UP_DELAY_MS, window, lambda: warming.start(_warm_up))
-    QTimer.singleShot(_WARM_UP_DELAY_MS, window, lambda: importing.start(warmup.import_libraries))
+    QTimer.singleShot(_WARM_UP_DELAY_MS, window, lambda: warm_up(window))
 
     status = application.exec()
     collector.timer.stop()

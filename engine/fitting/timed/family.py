@@ -105,7 +105,11 @@ class ContinuousTime(Family):
             family = cls(keyword, argument)
             return Offer(family.name, family.title, default, group=_GROUP)
 
-        found = [offer("", True), offer(_SEEN, False)]
+        visits = Visits.of(Sample.of(data, 1)) if len(data.states) <= MOST_STATES else None
+        differs = visits is not None and bool(
+            (cls(keyword).allowed(visits, data.states) != (visits.changes > 0)).any()
+        )
+        found = [offer("", True), offer(_SEEN, differs)]
         if editor is not None and editor.edges:
             found.append(offer(_EDITOR, set(data.states) <= set(editor.names)))
         pairs = ", ".join(
