@@ -75,7 +75,8 @@ def _components(chain: Chain) -> Ints:
     count, found = connected_components(chain.sparse, connection="strong")
     firsts = np.full(count, chain.size)
     np.minimum.at(firsts, found, np.arange(chain.size))
-    return np.take(firsts, found)
+    components: Ints = firsts[found]
+    return components
 
 
 @per_chain

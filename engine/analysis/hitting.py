@@ -120,5 +120,5 @@ def arrival_law(
     if not lag:
         return ArrivalLaw(moments, before, density)
     first: Bools = moments == 0
-    arrived = np.where(first, before, before + density)
-    return ArrivalLaw(moments, np.minimum(arrived, 1), np.where(first, before, density))
+    arrived = np.minimum(before + density * ~first, 1)
+    return ArrivalLaw(moments, arrived, before * first + density * ~first)

@@ -19,6 +19,7 @@ _UNDERFLOW_REACH = 1e-280
 # and cost little there.
 _THIN_WORK_PER_STATE = 200
 _SPARSE_SHARE = 0.01
+_LARGEST_SCALE_BITS = 1_000
 
 
 class Elimination:
@@ -62,7 +63,7 @@ class Elimination:
     def _scales(self) -> Floats:
         """Powers of 2 that bring each row's total near 1 without rounding anything."""
         _, exponents = np.frexp(graph.row_sums(self._moves) + self._exits)
-        return np.ldexp(1.0, -exponents)
+        return np.ldexp(1.0, np.minimum(-exponents, _LARGEST_SCALE_BITS))
 
     @cached_property
     def _plain(self) -> DenseFactors | SparseFactors:

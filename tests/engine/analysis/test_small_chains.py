@@ -226,6 +226,11 @@ def test_totals_are_infinite_only_where_gains_can_go_on_for_ever():
     assert_close(expected_total(chain, inside, np.array([0.0, 1, 0, 0]), leak=1), [1 / 6, 1, 0, 0])
 
 
+def test_subnormal_rates():
+    chain = Chain.from_matrix([[0, 2.0**-1060], [2.0**-1062, 0]], kind=Kind.RATES)
+    assert_close(engine.stationary(chain).within, [0.2, 0.8])
+
+
 def test_hitting_needs_a_target():
     with pytest.raises(MarkovError, match="at least one target"):
         hitting(Chain.from_matrix([[1]]), [])
