@@ -33,6 +33,7 @@ USUAL_MISSING: tuple[str, ...] = (
     *("-999", "-9999", "-999.0", "-9999.0", "-999.9", "-99.99"),
 )
 _SAMPLE = 600
+_LAST_SERIAL = 150_000
 
 
 def sample_rows(height: int) -> Ints:
@@ -148,9 +149,12 @@ class Column:
         # A few slips don't make a column of measurements into text.
         slips = max(0.05 * size, size > 5) if len(np.unique(found)) > 4 else 0
         is_number = size - len(found) <= slips
-        if is_number and not (self.word.endswith(("date", "day")) and found.min() > 1e7):
+        # Under a name such as “period”, 202403 is a month.
+        is_compact = is_number and words.TIME.fullmatch(self.word) and found.min() > _LAST_SERIAL
+        if is_number and not is_compact:
             return ColumnType.NUMBER
-        if dates.look_like_dates(self.sample.head(200)).sum() >= 0.8 * min(size, 200):
+        spread = self.sample.gather_every(size // 200 + 1)
+        if dates.look_like_dates(spread).sum() >= (1 if is_number else 0.8) * len(spread):
             return ColumnType.DATE
         return ColumnType.NUMBER if is_number else ColumnType.TEXT
 
@@ -162,7 +166,16 @@ class Column:
     def holds_paths(self) -> bool:
         if self.type is not ColumnType.TEXT or not len(self.sample):
             return False
-        return self.sample.str.contains(rf"[^\s<>=-]{ARROW}[^\s=]").sum() >= 0.3 * len(self.sample)
+        sample = self.sample
+        if sample.str.contains(rf"[^\s<>=-]{ARROW}[^\s=]").sum() >= 0.3 * len(sample):
+            return True
+        # Without arrows, paths show as cells that seldom repeat, made of parts that often do.
+        if self.variety < max(3, 0.6 * len(sample)) or sample.str.contains("/").any():
+            return False
+        is_spelt = sample.str.contains(r"^\p{L}+$").all()
+        parts = sample.str.extract_all("." if is_spelt else r"[^\s,;|-]+").explode()
+        most = 25 if words.PATH.fullmatch(self.word) else 5 * is_spelt
+        return len(parts) > 2 * len(sample) and parts.n_unique() <= min(most, len(parts) / 4)
 
     @cached_property
     def blank(self) -> Bools:
@@ -173,7 +186,10 @@ class Column:
     @cached_property
     def _dated(self) -> tuple[Floats, bool | None]:
         texts = self.texts
-        if len(self.sample_numbers) == len(self.sample) and not (self.sample_numbers > 1e7).any():
+        if (
+            len(self.sample_numbers) == len(self.sample)
+            and not (self.sample_numbers > _LAST_SERIAL).any()
+        ):
             # A spreadsheet's serial numbers count days from the end of 1899.
             days = numbers.read_numbers(texts, self.style) - 25_569
             return np.where(np.abs(days) < 1e6, days, np.nan) * dates.DAY, None

@@ -41,7 +41,7 @@ _SPELLINGS = (
     r"(?P<year>\d{4})[- ]?q(?P<quarter>[1-4])",
     r"q(?P<quarter>[1-4])[- /]?(?P<year>\d{4})",
     r"(?P<year>\d{4})-?w(?P<week>\d{2})",
-    r"(?P<year>[12]\d{3})(?P<month>[01]\d)(?P<day>[0-3]\d)",
+    r"(?P<year>(?:1[89]|20)\d\d)(?P<month>0[1-9]|1[0-2])(?P<day>0[1-9]|[12]\d|3[01])?",
 )
 _WEEKDAY = r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? "
 _PATTERNS = (*(rf"^{each}(?:(?:t|,? +){_CLOCK})?$" for each in _SPELLINGS), f"^{_CLOCK}$")

@@ -81,7 +81,9 @@ class _Glance:
                 total += -1 if self.is_typed[y] and words.is_heading(cell) else 1
             elif self.is_typed[y] or words.is_heading(cell):
                 total -= 2
-            elif self.is_repetitive[y] and len(cell) > 1:
+            elif self.is_repetitive[y] and (
+                len(cell) > 1 or cell.islower() != self.texts[-2][y].islower()
+            ):
                 total -= 1
         return total
 
@@ -195,8 +197,10 @@ def _end_of_data(grid: Grid, glance: _Glance, start: int) -> int:
     while stop > max(start + 1, grid.cells.height - _FOOT):
         row = glance.texts[index]
         first = next(filter(None, row), "")
-        is_summary = words.TOTAL.fullmatch(first) or (
-            words.SUMMARY.fullmatch(first) and glance.usual_fill > 1
+        is_summary = (
+            words.TOTAL.fullmatch(re.split(r"[ :]", first)[0])
+            or words.TOTAL.fullmatch(first)
+            or (words.SUMMARY.fullmatch(first) and glance.usual_fill > 1)
         )
         is_note = glance.is_prose(index) or bool(
             re.match(r"(sources?|notes?)\s?:|\(?\d+ rows", first, re.IGNORECASE)

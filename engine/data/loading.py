@@ -131,12 +131,13 @@ def _timeline(table: Table, recipe: Recipe, placed: Bools) -> times.Timeline:
 
 
 def _order_remarks(recipe: Recipe, line: times.Timeline) -> list[str]:
-    if not recipe.time or line.step is not None or not np.diff(line.ticks[:1000]).any():
+    if not recipe.time or line.is_even or not np.diff(line.ticks[:1000]).any():
         return []
     if recipe.question is Question.TIMED:
         return [f"The times in “{recipe.time}” are uneven, so the model is in continuous time."]
     advice = " To use the times, choose continuous time." * (recipe.kind is ValueKind.STATES)
-    return [f"The times in “{recipe.time}” are uneven, and only their order is used.{advice}"]
+    used = "" if line.step else ", and only their order is used"
+    return [f"The times in “{recipe.time}” are uneven{used}.{advice}"]
 
 
 def _can_end(recipe: Recipe, sequences: int) -> bool:

@@ -65,7 +65,7 @@ def _kinds(column: Column, recipe: Recipe) -> list[ValueKind]:
     if not column.is_whole or not len(values):
         return [numbers, states]
     variety, word = len(np.unique(values)), column.word
-    is_counted = words.COUNT.fullmatch(word) or words.COUNTED.fullmatch(word)
+    is_counted = words.COUNT.fullmatch(word) or words.COUNTED.fullmatch(word) or column.name == "X"
     is_named = words.STATE.fullmatch(word) or words.EVENT.fullmatch(word)
     most = FEW_STATES if recipe.id or recipe.wide else 10 if values.min() > 0 else 4
     is_coded = variety <= most and 2 * variety <= len(values) + 2
@@ -74,7 +74,7 @@ def _kinds(column: Column, recipe: Recipe) -> list[ValueKind]:
     if values.min() < 0:
         return [numbers, states]
     # Counts of events come down toward 0. Speeds and heights that happen to be whole do not.
-    if is_counted or column.name == "X" or (values.min() <= 20 and np.median(values) <= 200):
+    if is_counted or (values.min() <= 20 and np.median(values) <= 200):
         return [counts, numbers, states]
     return [numbers, counts, states]
 
@@ -84,7 +84,7 @@ def _question(
 ) -> Question:
     if recipe.shape is not Shape.LONG:
         return Question.SEQUENCE
-    if recipe.x:
+    if recipe.x or (column.word == "y" and kind is not ValueKind.STATES and "x" in table.columns):
         return Question.CURVE
     if kind is ValueKind.STATES:
         return Question.SEQUENCE
@@ -107,7 +107,7 @@ def _is_timed(
         return False
     line, time = timeline(), table.column(recipe.time)
     steps = np.diff(time.numbers[line.rows[:20_000]])[line.linked[:19_999]]
-    if line.step is not None or np.count_nonzero(steps > 0) <= max(2, 0.9 * len(steps)):
+    if line.is_even or np.count_nonzero(steps > 0) <= max(2, 0.9 * len(steps)):
         return False
     return time.type is ColumnType.NUMBER or bool(np.median(steps) >= _HOUR)
 

@@ -101,7 +101,7 @@ def _shape(table: Table, columns: Sequence[Column], recipe: Recipe) -> Shape:
         return Shape.LONG
     if any(each.holds_paths for each in columns):
         return Shape.PATHS
-    if _wide_run(table):
+    if (run := _wide_run(table)) and not _rows_are_times(columns, run):
         return Shape.WIDE
     ends = words.pair_columns([each.word for each in columns])
     if ends and _share_labels(*(columns[y] for y in ends)):
@@ -109,6 +109,12 @@ def _shape(table: Table, columns: Sequence[Column], recipe: Recipe) -> Shape:
     types = [each.type for each in columns]
     is_triple = types == [ColumnType.TEXT, ColumnType.TEXT, ColumnType.NUMBER]
     return Shape.PAIRS if is_triple and _share_labels(*columns[:2]) else Shape.LONG
+
+
+def _rows_are_times(columns: Sequence[Column], run: Sequence[Column]) -> bool:
+    """Then the columns are separate series, such as one for each city."""
+    others = [each for each in columns if each not in run]
+    return len(others) == 1 and _is_time(others[0]) and _repeats(others[0]) == 0
 
 
 def _share_labels(one: Column, other: Column) -> bool:
@@ -148,7 +154,8 @@ def _wide_run(table: Table) -> list[Column]:
     alike = all(_share_seen(each, filled) >= 0.5 for each in filled[1:4] if len(each.sample) > 3)
     # Three columns with no names may be an id, a time and a state.
     widest = max(each.variety for each in filled)
-    is_even = len(run) > 4 or table.has_names or widest <= 2 * filled[-1].variety
+    is_ragged = len(run[-1].sample) < 0.8 * len(run[0].sample)
+    is_even = len(run) > 4 or table.has_names or is_ragged or widest <= 2 * filled[-1].variety
     return run if alike and is_even and pooled.n_unique() < 0.7 * len(pooled) else []
 
 
@@ -208,7 +215,7 @@ def _long(table: Table, free: list[Column], recipe: Recipe, numeric: bool | None
             recipe = _filled(recipe, **{role: name})
         free = [each for each in free if each.name != getattr(recipe, role)]
 
-    guesses_id = recipe.id is None
+    guesses_id, guesses_time = recipe.id is None, recipe.time is None
     unnamed = not table.has_names and len(free) == 3
     if unnamed and _repeats(*free[:2]) == 0 and _repeats(free[0]) > 0:
         is_dated = ColumnType.DATE in (each.type for each in free[1:])
@@ -220,13 +227,42 @@ def _long(table: Table, free: list[Column], recipe: Recipe, numeric: bool | None
     if recipe.column is None:
         recipe = replace(recipe, column=_value(free, numeric, bool(recipe.time)))
         free = [each for each in free if each.name != recipe.column]
-    if guesses_id and not recipe.id and recipe.time and table.height > 3:
-        time = table.column(recipe.time)
-        parting = [c for c in free if (c.type is ColumnType.TEXT or c.is_whole) and not _is_time(c)]
-        if _repeats(time) > 0.2:
-            fitting = (c for c in parting if _repeats(c) > 0.3 and _repeats(c, time) < 0.01)
-            recipe = replace(recipe, id=_first(fitting))
+    if guesses_id and not recipe.id:
+        recipe = replace(recipe, id=_unnamed_id(table, free, recipe))
+    if guesses_time and recipe.time and _goes_round(table, recipe):
+        recipe = replace(recipe, time="")
     return recipe
+
+
+def _unnamed_id(table: Table, free: Sequence[Column], recipe: Recipe) -> str:
+    """The column that tells apart rows of one time or, with no times, that labels runs of rows."""
+    parting = [
+        each
+        for each in free
+        if (each.type is ColumnType.TEXT or each.is_whole)
+        and not any(part.fullmatch(each.word) for part in (words.TIME, words.MONTH, words.DAY))
+    ]
+    if not recipe.time:
+        values = table.column(recipe.column or "")
+        is_discrete = values.type is ColumnType.TEXT or (values.is_whole and values.variety < 10)
+        return _first(
+            each for each in parting if is_discrete and each.variety > 2 and _is_grouping(each)
+        )
+    time = table.column(recipe.time)
+    if _repeats(time) <= 0.2:
+        return ""
+    return _first(each for each in parting if _repeats(each) > 0.3 and _repeats(each, time) < 0.01)
+
+
+def _goes_round(table: Table, recipe: Recipe) -> bool:
+    """Sorting by the hour of the day, or the month alone, would shuffle the rows."""
+    keys = [table.column(name) for name in (recipe.id, recipe.time) if name]
+    time = keys[-1]
+    is_full_date = time.type is ColumnType.DATE and time.sample.str.contains(r"\d{4}").any()
+    if is_full_date or time.type is ColumnType.TEXT or _repeats(*keys) < 0.2:
+        return False
+    steps = np.diff(time.numbers[:_GLANCE])
+    return bool(0 < np.count_nonzero(steps < 0) <= 0.5 * np.count_nonzero(steps > 0))
 
 
 def _named_id(columns: Sequence[Column]) -> str:
@@ -235,7 +271,9 @@ def _named_id(columns: Sequence[Column]) -> str:
         for each in columns
         if words.ID.fullmatch(each.word)
         and (each.type is ColumnType.TEXT or each.is_whole)
-        and (_repeats(each) > (0.1 if len(each) <= _GLANCE else 0) or each.blank[:50].any())
+        and (
+            _repeats(each) > 0.1 or each.blank[:50].any() or each.texts.n_unique() < 0.9 * len(each)
+        )
     ]
     # A user has many sessions, and a journey is one of them.
     return _first(sorted(named, key=lambda each: "session" not in each.word))
@@ -246,11 +284,12 @@ def _time(columns: Sequence[Column], ids: Sequence[Column]) -> str:
     if timely and len(timely) == len(columns):
         timely = timely[: max(len(timely) - 1, 1)]
 
-    def rank(column: Column) -> tuple[bool, bool, bool, int]:
+    def rank(column: Column) -> tuple[object, ...]:
         repeats = _repeats(*ids, column)
         is_date = column.type is ColumnType.DATE
         return (
             repeats > 0.05,
+            column.name != "date and time",
             not is_date,
             not column.is_computed,
             -column.variety * (repeats > 0.05),

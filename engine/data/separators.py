@@ -50,7 +50,8 @@ def _commas_are_in_numbers(lines: Sequence[str]) -> bool:
     """As in `1,5 2,25`, or in one column of such numbers under a name with no comma."""
     tokens = [token for line in lines for token in line.split() if "," in token]
     lone = all("," in line and len(line.split()) == 1 for line in lines)
-    return not lone and all(map(_COMMA_NUMBER.fullmatch, tokens))
+    padded = any(re.search(r",0\d", token) for token in tokens)
+    return (padded or not lone) and all(map(_COMMA_NUMBER.fullmatch, tokens))
 
 
 def guess_separator(text: str, prefer_one_column: bool = False) -> str:
@@ -88,6 +89,13 @@ def _guess_spacing(lines: Sequence[str], prefer_one_column: bool) -> str:
         return SPACES
     if most(lambda line: " " in line and all(map(_NUMBER.fullmatch, line.split()))):
         return SPACES
+    tokens = " ".join(lines).split()
+    if not most(re.compile(r"\d").search):
+        # Whole lines that come again and again are labels, such as “light rain”.
+        if len(set(lines)) <= len(lines) / 2 and (prefer_one_column or lines.count(lines[0]) > 1):
+            return NONE
+        if not prefer_one_column and len(set(lines)) >= len(set(tokens)) and min(counts) > 1:
+            return SPACES
     regular = np.median(counts) > 1 and _commonest_share(counts) >= 0.75
     return SPACES if regular and (counts[0] > 1 or not prefer_one_column) else NONE
 

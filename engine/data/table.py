@@ -122,6 +122,11 @@ def _from_grid(grid: Grid, reading: Reading) -> Table:
     if not kept:
         raise MarkovError("There is no data here: it is empty.")
     remarks = _overflow(header, cells, lines, kept, grid.separator) if any(header) else ()
+    if frame.header is None and grid.separator == "," and _may_be_decimals(cells):
+        remarks = (
+            "The commas were taken to part two columns. "
+            "If they are decimal marks, set the separator to none.",
+        )
     cells = cells[:, kept]
     cells.columns = _distinct_names([header[y] for y in kept])
     line = 0 if frame.header is None else int(grid.lines[frame.header])
@@ -181,6 +186,11 @@ def _overflow(
         f"{counted(int(long.sum()), 'row has', 'rows have')} more cells than the header has names, "
         f"from line {lines[long.argmax()]:,}. Check for a separator inside a value.",
     )
+
+
+def _may_be_decimals(cells: pl.DataFrame) -> bool:
+    digits = (column.head(200).str.contains(r"^-?\d+$").all() for column in cells)
+    return cells.width == 2 and all(digits) and cells.to_series(1).head(200).n_unique() > 6
 
 
 def _distinct_names(header: Sequence[str]) -> list[str]:

@@ -113,7 +113,7 @@ def _stable_order(keys: Ints) -> Ints:
     return packed
 
 
-def regular_step(ticks: Floats, linked: Bools) -> float | None:
+def regular_step(ticks: Floats, linked: Bools, least_share: float) -> float | None:
     """The usual time between linked neighbours, if the others are multiples of it."""
     stride = max(len(linked) // _SAMPLE, 1) | 1
     steps = (ticks[1::stride] - ticks[:-1:stride])[linked[::stride]]
@@ -123,7 +123,7 @@ def regular_step(ticks: Floats, linked: Bools) -> float | None:
         ratios = steps / step
         single = np.abs(ratios - 1) <= 0.1
         multiple = (np.abs(ratios - np.round(ratios)) <= 0.1) | (ratios > 8)
-        if single.mean() >= 0.5 and np.mean(multiple & (ratios > 0.5)) >= 0.95:
+        if single.mean() >= least_share and np.mean(multiple & (ratios > 0.5)) >= 0.95:
             return float(steps[single].mean())
     return None
 
@@ -140,6 +140,14 @@ class Timeline:
     ticks: Floats
     step: float | None = None
     clock: Clock | None = None
+
+    @property
+    def is_even(self) -> bool:
+        """Whether most neighbours are a single step apart."""
+        steps = np.diff(self.ticks[: _SAMPLE + 1])[self.linked[:_SAMPLE]] if self.step else []
+        return self.step is not None and 2 * np.count_nonzero(
+            np.less(steps, 1.5 * self.step)
+        ) >= len(steps)
 
 
 def groups_of(ids: Column) -> Ints:
@@ -170,4 +178,10 @@ def timeline(time: Column | None, ids: Column | None, kept: Bools) -> Timeline:
     linked = np.ones(max(len(rows) - 1, 0), bool) if groups is None else groups[1:] == groups[:-1]
     if ticks is None:
         return Timeline(rows, linked, np.zeros(0))
-    return Timeline(rows, linked, ticks, regular_step(ticks, linked), clock)
+    # A calendar with many days missing is still regular. Clicks a minute or so apart are not.
+    is_calendar = (
+        time and time.type is ColumnType.DATE and not (time.numbers[:99] % dates.DAY > 0).any()
+    )
+    return Timeline(
+        rows, linked, ticks, regular_step(ticks, linked, 0.25 if is_calendar else 0.5), clock
+    )

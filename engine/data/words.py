@@ -33,7 +33,9 @@ PATH = _ending("path|paths|journey|sequence|route|history|trajectory")
 COUNT = _any_of(
     "n|(.* )?(count|counts|freq|frequency|occurrences|transitions)|(n|num|number|count) .*|number"
 )
-COUNTED = _ending("cases|users|visits|calls|arrivals|events|deaths|goals|claims|infected|heads")
+COUNTED = _ending(
+    "cases|users|visits|calls|arrivals|events|deaths|goals|claims|infected|heads|total|orders|customers"
+)
 VALUE = _ending("value|values|y|x|amount|score|measurement|response|result|data|name|type")
 YEAR, MONTH, DAY = map(_any_of, ("year|yyyy|yr|jahr", "month|mm|mo|mon|monat", "day|dd|tag"))
 

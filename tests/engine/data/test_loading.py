@@ -100,6 +100,13 @@ def test_long_rows_in_any_order(header, when):
         ("id,t1,t2,t3,t4\n1,a,b,a,b\n2,b,,a,\n3,,,,\n4,a,a\n", ["a b a b", "b _ a", "a a"]),
         ("name,2001,2002,2003\nx,a,b,b\ny,b,a,a\nz,a,a,b\n", ["a b b", "b a a", "a a b"]),
         ("id,1,2,3\n7,1,2,2\n8,2,1,1\n9,1,1,2\n", ["1 2 2", "2 1 1", "1 1 2"]),
+        ("month,state\n1,a\n2,a\n3,b\n1,b\n2,a\n3,b\n", ["a a b b a b"]),
+        ("year,month,state\n2024,Jan,b\n2023,Dec,a\n2024,Feb,a\n", ["a b a"]),
+        ("period,state\n202311,a\n202312,b\n202401,a\n202403,a\n", ["a b a _ a"]),
+        ("date,time,state\n2024-01-02,0:00,c\n2024-01-01,12:00,b\n2024-01-01,0:00,a\n", ["a b c"]),
+        ("day,north,south,west\n1,a,b,b\n2,b,b,a\n3,a,a,a\n4,a,b,a\n", ["a b a a"]),
+        ("".join(f"{k},{x}\n" for k in "pqr" for x in "abba"), ["a b b a"] * 3),
+        ("path\nab-c-c\nc-ab\nab-ab-c\n", [f"{x} {END}" for x in ("ab c c", "c ab", "ab ab c")]),
         ("t1,t10,t2,t3\na,c,a,b\nb,c,b,a\n", ["a a b c", "b b a c"]),
         ("a,b,a,b\nb,a\na,a,b\n", ["a b a b", "b a", "a a b"]),
         (

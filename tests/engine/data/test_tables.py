@@ -137,6 +137,7 @@ def test_case_merges_only_longer_labels_and_can_be_undone():
         ("grade\npoor\naverage\ngood\naverage\n", "poor average good average"),
         ("sun\nrain\nrain\nfog\n", "sun rain rain fog"),
         ("My weather diary\nweather\nfog\n" + "sun\nrain\n" * 20, "fog" + " sun rain" * 20),
+        ("s\nA\nB\nB\nA\nB\nA\n", "A B B A B A"),
         ("a, b, b, a", "a b b a"),
         ("weather,sun,fog,sun,sun", "sun fog sun sun"),
         ("sun fog sun", "sun fog sun"),
@@ -146,6 +147,11 @@ def test_case_merges_only_longer_labels_and_can_be_undone():
 )
 def test_one_column_or_one_line(text, expected):
     assert states_of(text) == expected.split()
+
+
+def test_labels_with_spaces_stay_whole():
+    skies = ["light rain", "no rain", "no rain", "light rain", "no rain"]
+    assert states_of("\n".join(skies)) == skies
 
 
 def test_prose_as_letters_or_words():
