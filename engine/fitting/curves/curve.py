@@ -45,8 +45,8 @@ class Curve:
         """Given all the values before it: each value's mean, its sd as a share of σ, and the
         variance that the coefficients' uncertainty adds, as a share of that.
         """
-        present = np.flatnonzero(sample.data.present) if self.problem.clock else sample.rows
-        places = np.searchsorted(present, sample.rows)
+        present = np.flatnonzero(sample.data.present)
+        places = np.flatnonzero(sample.mask[present])
         parts = [self._forecast(sample.data, present, at) for at in chunks(places)]
         mean, fresh, leverage = map(np.concatenate, zip(*parts, strict=True))
         return mean, fresh, leverage

@@ -70,7 +70,7 @@ class CurveFamily(Family):
         return self.shape + ", ridge" * self._penalised + ", AR(1)" * self.timed
 
     def settings(self, data: Dataset) -> Sequence[Setting]:
-        return [self._ridge, _CAUTIOUS, *evidence.settings()]
+        return [self._ridge, *evidence.settings(), _CAUTIOUS]
 
     def companions(self, data: Dataset) -> Sequence[str]:
         plain = data.x_is_time and self.keyword in ("poly", "linear")

@@ -27,7 +27,7 @@ _LEAST_NOISE = 1e-9
 # LAPACK takes this many rows on one thread. Its own threads would only fight those of the folds.
 _PIECE = 512
 # Rows are taken in chunks that stay in the cache, so the whole matrix never exists.
-_CHUNK = 4_096
+_CHUNK = 16_384
 
 
 def _triangle(blocks: Iterable[Floats]) -> Floats:

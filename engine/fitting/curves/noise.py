@@ -41,8 +41,8 @@ class Clock:
         gap is infinite.
         """
         times = data.columns[data.x]
-        steps = (raw(times[rows]) - raw(times[before])) / self.step if self.step else rows - before
-        steps = np.where(before == rows, np.inf, np.maximum(steps, 1e-6))
+        apart = (raw(times[rows]) - raw(times[before])) / self.step if self.step else rows - before
+        steps: Floats = np.where(before == rows, np.inf, np.maximum(apart, 1e-6))
         if self.regular:
             return np.maximum(steps.round(), 1)
         # Rounded by at most 1%, many uneven gaps fall into few groups, which fit much faster.

@@ -48,14 +48,13 @@ class KernelLaw(Law):
         return self._log_sums((x - self.origin) / self.bandwidth) - level
 
     def _exact(self, z: Floats) -> Floats:
-        points, counts = self.centres.points, self.centres.counts
-        return log_sums.sized(len(z) * len(points))(points, counts, z)
+        return log_sums(self.centres.points, self.centres.counts, z)
 
     def _log_sums(self, z: Floats) -> Floats:
         """Where the queries outnumber a fine grid's knots, cubics between those are quicker."""
         low, high = self.centres.quantiles(np.array([0.001, 0.999]))
         cells = int((high - low) * _KNOTS_PER_BANDWIDTH) + 1
-        if len(z) <= max(2 * cells, _FEW_QUERIES) or len(self.centres.points) < _FEW_QUERIES // 100:
+        if len(z) <= max(2 * cells, _FEW_QUERIES):
             return np.asarray(self._exact(z)[0])
         height, slope = self._exact(low + np.arange(cells + 1) / _KNOTS_PER_BANDWIDTH)
         slope, rise = slope / _KNOTS_PER_BANDWIDTH, np.diff(height)
