@@ -17,7 +17,7 @@ from engine.files import decode
 
 _TESTS = {"==": "=", "!=": "≠", "<=": "≤", ">=": "≥", "~": "contains"}
 _FILTER = re.compile(r"(.+?)\s*(==|!=|<=|>=|[=≠<≤>≥~])\s*(.*)", re.DOTALL)
-_SEPARATORS = {name.split()[0]: separator for separator, name in SEPARATORS.items()} | {"\\t": "\t"}
+_SEPARATORS = {name: separator for separator, name in SEPARATORS.items()} | {"\\t": "\t"}
 
 
 def add_data_arguments(parser: argparse.ArgumentParser) -> None:

@@ -1,6 +1,9 @@
 """A file or pasted text as a grid of text cells. No row is taken for a header here."""
 
 import io
+import re
+import zipfile
+import zlib
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import islice, zip_longest
@@ -9,7 +12,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from engine import files
+from engine import files, limits
 from engine.arrays import Bools, Ints, read_only
 from engine.data import separators
 from engine.data.text import (
@@ -23,10 +26,13 @@ from engine.data.text import (
     require_shape,
     with_separator,
 )
-from engine.errors import MarkovError
+from engine.errors import LimitError, MarkovError
 from engine.progress import checkpoint
 
 _CELLS_AT_A_TIME = 100_000
+_MOST_SHEET_CELLS = 50_000_000
+_LAST_CELL = re.compile(r'dimension ref="[A-Z]+\d+:([A-Z]{1,3})(\d{1,9})"')
+_ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError, OSError)
 
 
 @dataclass(frozen=True, eq=False)
@@ -143,7 +149,7 @@ def _read_parquet(path: Path) -> Grid:
     try:
         typed = pl.read_parquet(files.read_bytes(path))
         cells = pl.DataFrame([_as_text(column) for column in typed])
-    except pl.exceptions.PolarsError as error:
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
         raise MarkovError(f"{path.name} cannot be read as a Parquet table: {error}") from None
     cells = pl.concat([pl.DataFrame({name: [name] for name in cells.columns}), cells])
     every = np.ones(cells.height, dtype=bool)
@@ -162,7 +168,7 @@ def _read_spreadsheet(path: Path, sheet: str | None) -> Grid:
     import fastexcel
 
     try:
-        book = fastexcel.read_excel(files.read_bytes(path))
+        book = fastexcel.read_excel(_within_limits(files.read_bytes(path)))
         names = tuple(book.sheet_names)
         if sheet is not None and sheet not in names:
             raise MarkovError(f"{path.name} has no sheet “{sheet}”. It has {', '.join(names)}.")
@@ -180,10 +186,34 @@ def _read_spreadsheet(path: Path, sheet: str | None) -> Grid:
         texts = chosen.to_polars()
         exact = book.load_sheet(chosen.name, header_row=None, skip_rows=0, dtypes="float")
         cells = pl.DataFrame(list(map(_in_full, texts, exact.to_polars())))
-    except fastexcel.FastExcelError:
+    except MarkovError:
+        raise
+    except (fastexcel.FastExcelError, *_ZIP_ERRORS):
         raise MarkovError(f"{path.name} is damaged, or is not a spreadsheet.") from None
     grid = _tidy(cells, np.arange(1, cells.height + 1, dtype=np.int32))
     return replace(grid, sheet=chosen.name, sheets=names)
+
+
+def _within_limits(workbook: bytes) -> bytes:
+    """The library sets memory aside for every cell up to the last, and aborts if it cannot."""
+    if not workbook.startswith(b"PK"):
+        return workbook
+    with zipfile.ZipFile(io.BytesIO(workbook)) as archive:
+        parts = archive.infolist()
+        unpacked = sum(part.file_size for part in parts)
+        limits.require_within(unpacked, limits.FILE_BYTES, "bytes when unpacked")
+        for part in (each for each in parts if "worksheets/" in each.filename):
+            with archive.open(part) as stream:
+                last = _LAST_CELL.search(stream.read(4_000).decode("latin-1"))
+            if not last:
+                continue
+            width = sum(26**place * (ord(x) - 64) for place, x in enumerate(reversed(last[1])))
+            if width * int(last[2]) > _MOST_SHEET_CELLS:
+                raise LimitError(
+                    f"A sheet reaches to cell {last[1]}{last[2]}, and the limit is "
+                    f"{_MOST_SHEET_CELLS:,} cells. Delete any stray cells, or save it as CSV."
+                )
+    return workbook
 
 
 def _in_full(texts: pl.Series, numbers: pl.Series) -> pl.Series:

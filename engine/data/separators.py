@@ -16,7 +16,7 @@ SEPARATORS = {
     "|": "bar",
     ",": "comma",
     SPACES: "spaces",
-    ALIGNED: "aligned columns",
+    ALIGNED: "aligned",
     NONE: "none",
 }
 ARROW = r"\s*(?:-{1,2}>|=>|>{1,2}|→)\s*"

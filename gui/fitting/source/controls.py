@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QCheckBox, QComboBox, QFormLayout, QLayout, QWidge
 from gui import theme
 from gui.widgets.basics import Label, plain_tip
 
-_MOST_LISTED = 2_000
+_MOST_LISTED = 1_000
 
 
 class Chooser(QComboBox):

@@ -110,7 +110,7 @@ class DerivedList(QWidget):
         self.entries = _Removable(
             lambda index: self.changed.emit(changes.without_derived(self._asked, index))
         )
-        self.line = QLineEdit(placeholderText="name = formula, as in mid = (low + high)/2")
+        self.line = QLineEdit(placeholderText="such as mid = (low + high)/2")
         self.line.setAccessibleName("New column")
         self.line.returnPressed.connect(self._add)
         self.problem = Label(role="error", wrap=True)

@@ -129,7 +129,8 @@ class PreviewTable(QTableView):
         self.setMinimumHeight(chrome + row_height * min(len(model.lines), _LEAST_ROWS))
         self.setMaximumHeight(chrome + row_height * min(len(model.lines), 40))
         for section, column in enumerate(model.columns[: 3 * _MEASURED]):
-            cells = (column.shown(row)[:60] for row in range(min(len(column), _MEASURED)))
+            longest = 9 if column.type is ColumnType.NUMBER else 60
+            cells = (column.shown(row)[:longest] for row in range(min(len(column), _MEASURED)))
             widest = max(
                 map(metrics.horizontalAdvance, [column.name, model.subtitle(column), *cells])
             )

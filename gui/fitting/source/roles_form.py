@@ -110,8 +110,8 @@ class RolesForm(Form):
         self.question.offer(QUESTIONS, question)
         self.shape.offer(_SHAPES, recipe.shape)
         self.kind.offer({kind: kind.value.title() for kind in KINDS[question]}, recipe.kind)
-        for role, chooser in self.roles.items():
-            chooser.offer_columns(names, getattr(recipe, role), _ROLES[role][1])
+        for role in roles_in_use(recipe):
+            self.roles[role].offer_columns(names, getattr(recipe, role), _ROLES[role][1])
         for chooser, name in zip((self.first, self.last), recipe.wide or ("", ""), strict=True):
             chooser.offer_columns(names, name)
         self.is_time.setChecked(bool(recipe.x_is_time))

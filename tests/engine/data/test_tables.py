@@ -181,6 +181,15 @@ def test_a_workbook_offers_its_sheets(tmp_path):
     assert states_of(tmp_path / "a.xlsx", reading=Reading(sheet="South")) == SKIES[::-1]
 
 
+def test_a_stray_cell_in_the_far_corner_is_named(tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "a.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.write_column(0, 0, ["state", "a", "b"])
+        sheet.write("XFD1048576", "x")
+    with pytest.raises(MarkovError, match="XFD1048576"):
+        load(Recipe(tmp_path / "a.xlsx"))
+
+
 def test_parquet_keeps_names_nulls_and_dates(tmp_path):
     skies = [*SKIES[:5], None, *SKIES[6:]]
     table = pl.DataFrame({"when": DAYS, "1": pl.Series(skies, dtype=pl.Categorical)})
