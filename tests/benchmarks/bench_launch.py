@@ -48,6 +48,7 @@ main.main()
 
 def seconds(script, folder, home):
     environment = {"QT_QPA_PLATFORM": "offscreen", **os.environ, "MARKOVLAB_HOME": home}
+    environment.pop("PYTHONDONTWRITEBYTECODE", None)
     began = time.perf_counter()
     command = [sys.executable, "-c", script]
     with subprocess.Popen(
