@@ -15,7 +15,7 @@ from engine.fitting.significance import advice, bootstrapping, hypotheses, signi
 from engine.fitting.summary import complexity_figure, posterior_blocks, side_by_side_figures
 from engine.fitting.verdict import method
 from engine.presentation.figures import Figure
-from gui.fitting.fields import Form, NumberField, choice_box, ignore_wheel
+from gui.fitting.fields import NumberField, choice_box, ignore_wheel
 from gui.fitting.study import Study
 from gui.plots.view import FigureView
 from gui.tasks import Task
@@ -23,6 +23,7 @@ from gui.widgets.basics import Label, button, column, holder, row, scrolling
 from gui.widgets.blocks import BlockView
 from gui.widgets.busy import BusyBar
 from gui.widgets.fold import FoldView
+from gui.widgets.form import Form
 
 _FOLDS, _SINGLE = "Cross-validation", "A single split"
 _NO_PLOT = "This plot needs two models with a holdout score. Add another model."
@@ -121,7 +122,7 @@ class PosteriorPage(Page):
                 for index, title in enumerate(titles)
             ]
             for title, field in zip(titles, self.priors, strict=True):
-                self._form.add(title, field)
+                self._form.add_row(title, title, field)
         for each, field in zip(comparison.rows, self.priors, strict=True):
             field.show_number(each.candidate.prior)
 
@@ -198,10 +199,11 @@ class HoldoutPage(Page):
         self.share = _spin_box("Share held out", 1, 99, "%")
         self.seed = _spin_box("Seed", 0, 2**31 - 1)
         self._form = Form()
-        self._form.add("Method", self.scheme, "Several held-out parts give a steadier score.")
-        self._form.add("Folds", self.folds, "How many parts are held out, one at a time.")
-        self._form.add("Held out", self.share, "The share of the data that the fit never sees.")
-        self._form.add("Seed", self.seed, "The same seed gives the same folds and bootstraps.")
+        add = self._form.add_row
+        add("method", "Method", self.scheme, "Several held-out parts give a steadier score.")
+        add("folds", "Folds", self.folds, "How many parts are held out, one at a time.")
+        add("share", "Held out", self.share, "The share of the data that the fit never sees.")
+        add("seed", "Seed", self.seed, "The same seed gives the same folds and bootstraps.")
         self._method = Label(role="note", wrap=True)
         self.setLayout(column(scrolling(self._form, self._method)))
         for box in (self.folds, self.share, self.seed):
@@ -219,8 +221,7 @@ class HoldoutPage(Page):
             box.blockSignals(True)
             box.setValue(value)
             box.blockSignals(False)
-        self._form.show_row(self.folds, visible=not single)
-        self._form.show_row(self.share, visible=single)
+        self._form.show_rows(["method", "share" if single else "folds", "seed"])
         self._method.setText(method(comparison) if comparison else "")
 
     def _apply(self) -> None:

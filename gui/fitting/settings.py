@@ -7,17 +7,18 @@ from typing import Any, cast
 from PySide6.QtWidgets import QCheckBox, QWidget
 
 from engine.fitting.protocol import Setting
-from gui.fitting.fields import Form, NumberField, choice_box
+from gui.fitting.fields import NumberField, choice_box
 from gui.fitting.strength import StrengthControl
 from gui.fitting.study import Study
 from gui.widgets.basics import menu_text
 from gui.widgets.fold import FoldView
+from gui.widgets.form import Form
 from gui.widgets.formula_field import FormulaField
 
 
 class SettingsForm(Form):
     def __init__(self, study: Study) -> None:
-        super().__init__()
+        super().__init__(wraps=True)
         self._study = study
         self._settings: Sequence[Setting] = ()
         self._showers: list[Callable[[Any], object]] = []
@@ -43,14 +44,16 @@ class SettingsForm(Form):
         has_slider = any(each.control == "strength" for each in self._settings)
         for setting in self._settings:
             if setting.group != group:
-                group, form = setting.group, Form()
-                self.add("", FoldView(group, form, is_open=not has_slider))
+                group, form = setting.group, Form(wraps=True)
+                self.add_across(FoldView(group, form, is_open=not has_slider))
             control, show = self._control(setting)
             self.controls[setting.key] = control
             self._showers.append(show)
-            label = "" if setting.control in ("strength", "flag") else setting.label
-            everywhere = " It applies to every model that has it." if setting.shared else ""
-            form.add(label, control, setting.tip + everywhere)
+            tip = setting.tip + " It applies to every model that has it." * setting.shared
+            if setting.control in ("strength", "flag"):
+                form.add_across(control, tip)
+            else:
+                form.add_row(setting.key, setting.label, control, tip)
 
     def _control(self, setting: Setting) -> tuple[QWidget, Callable[[Any], object]]:
         accept = partial(self._study.set_option, setting)
