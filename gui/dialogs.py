@@ -4,13 +4,14 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
+from PySide6.QtWidgets import QFileDialog, QMessageBox, QProgressDialog, QWidget
 
 from engine.files import write_atomically
 from gui import preferences
 from gui.tasks import Task
 
 Button = QMessageBox.StandardButton
+_PATIENCE_MS = 400
 
 
 def ask(parent: QWidget, text: str, buttons: Button = Button.Ok) -> Button:
@@ -58,9 +59,23 @@ def ask_save_path(parent: QWidget, title: str, name: str, kinds: Mapping[str, st
 
 
 def write_in_background(parent: QWidget, path: Path, content: bytes | Iterable[str]) -> None:
-    """Write a file, consuming a lazy `content` off the GUI thread, and report a failure."""
+    """Write a file, consuming a lazy `content` off the GUI thread."""
+    writing(parent, path).start(write_atomically, path, content)
+
+
+def writing(parent: QWidget, path: Path) -> Task:
+    """A task for one file. It shows its progress if it is slow, and its failure."""
     window = parent.window()
-    task = Task(window)
+    progress = QProgressDialog("Writing the file…", "Cancel", 0, 0, window)
+    progress.setWindowTitle(path.name)
+    progress.setWindowModality(Qt.WindowModality.WindowModal)
+    progress.setMinimumDuration(_PATIENCE_MS)
+    progress.setValue(0)
+    task = Task(progress)
+    progress.canceled.connect(task.interrupt)
+    for ending in (task.finished, task.failed, task.interrupted):
+        ending.connect(progress.reset)
     task.failed.connect(lambda message: ask(window, message))
-    task.finished.connect(task.deleteLater)
-    task.start(write_atomically, path, content)
+    for ending in (task.finished, task.failed, task.interrupted):
+        ending.connect(progress.deleteLater)
+    return task

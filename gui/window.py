@@ -17,6 +17,7 @@ from gui.shell.appearance import Appearance
 from gui.shell.files import Files
 from gui.shell.menus import add_menus
 from gui.shell.notice import Notice
+from gui.shell.tab_order import move_focus
 from gui.simulation.panel import SimulationPanel
 from gui.solver.panel import SolverPanel
 from gui.tasks import Task
@@ -179,6 +180,9 @@ class MainWindow(QMainWindow):
         self._has_leave_to_close = True
         # During a close event this does nothing. After a background save, it starts a new one.
         self.close()
+
+    def focusNextPrevChild(self, forwards: bool) -> bool:
+        return move_focus(self, forwards)
 
     def closeEvent(self, event: QCloseEvent) -> None:
         if not self._has_leave_to_close:

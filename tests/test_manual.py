@@ -27,6 +27,7 @@ def name(page):
 def test_commands_and_code_run(page, tmp_path, monkeypatch, capsys):
     for folder in ("examples", "datasets"):
         shutil.copytree(RESOURCES / folder, tmp_path, dirs_exist_ok=True)
+    shutil.copytree(RESOURCES, tmp_path / "resources")
     monkeypatch.chdir(tmp_path)
     names = {}
     for language, code in FENCED.findall(text_of(page)):

@@ -16,6 +16,7 @@ from gui import theme
 from gui.document import Change, Document
 from gui.widgets.basics import Label, column, holder, plain_tip, row, scrolling, set_role
 
+_LARGE_TEXT = 15
 _MOST_ROWS = 3
 # A formula can name hundreds of parameters, and a widget for each would stall the window.
 _MOST_SLIDERS = 60
@@ -140,7 +141,7 @@ class Sliders(QWidget):
             old.deleteLater()
         parameters = self._document.model.parameters[:_MOST_SLIDERS]
         self.by_name = {each.name: ParameterSlider(self._document, each) for each in parameters}
-        columns = 3 if len(parameters) == 3 else 2
+        columns = 3 if len(parameters) == 3 and theme.font().pixelSize() < _LARGE_TEXT else 2
         for position, slider in enumerate(self.by_name.values()):
             slider.refused.connect(self.problem.show_text)
             self._grid.addWidget(slider, *divmod(position, columns))

@@ -94,6 +94,7 @@ class RankingPane(QWidget):
         self.notes = BlockView()
         self._notes_page = scrolling(self.notes)
         pages = QTabWidget()
+        pages.setAccessibleName("Views of the comparison")
         pages.addTab(self.complexity, "Complexity")
         pages.addTab(self.side_by_side, "Side by side")
         pages.addTab(self.posterior, "Posterior")

@@ -7,7 +7,7 @@ from PySide6.QtGui import QGuiApplication
 
 from gui import preferences, theme
 
-TEXT_SCALES = {"Normal": 1.0, "Large": 1.2, "Largest, for projecting": 1.45}
+TEXT_SCALES = {"Normal": 1.0, "Large": 1.2, "Largest, for projecting": 1.4}
 
 
 class Appearance(QObject):

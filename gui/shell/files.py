@@ -22,6 +22,7 @@ from gui.tasks import Task
 
 CHAIN_SUFFIX = ".chain"
 _MOST_RECENT = 10
+_STILL_SAVING = "A save is still being written. Try again in a moment."
 _DATA_SUFFIXES = (".fit", ".csv", ".tsv", ".txt", ".dat", ".xlsx", ".parquet")
 
 
@@ -56,8 +57,8 @@ class Files(QObject):
         self._window, self._document, self._notice = window, document, notice
         self._autosave = Autosave(document, self)
         self.task, self._saving = Task(self), Task(self)
-        self._use_result: Callable[..., object] = print
-        self._after_saving: Callable[[], object] = print
+        self._use_result: Callable[..., object]
+        self._after_saving: Callable[[], object]
         self.task.produced.connect(lambda result: self._use_result(result))
         self._saving.finished.connect(lambda: self._after_saving())
         for task in (self.task, self._saving):
@@ -137,8 +138,11 @@ class Files(QObject):
     def export(self) -> None:
         kinds = {end: each.title for end, each in formats.WRITERS.items() if end != CHAIN_SUFFIX}
         if path := dialogs.ask_save_path(self._window, "Export the chain", self.name, kinds):
-            self._use_result = lambda notes: self._notice.say(" ".join([f"Wrote {path}.", *notes]))
-            self.task.start(formats.write_model, self._document.model, path)
+            task = dialogs.writing(self._window, path)
+            task.produced.connect(
+                lambda notes: self._notice.say(" ".join([f"Wrote {path}.", *notes]))
+            )
+            task.start(formats.write_model, self._document.model, path)
 
     def copy_as(self, language: str) -> None:
         self._use_result = QApplication.clipboard().setText
@@ -147,7 +151,7 @@ class Files(QObject):
     def when_safe(self, proceed: Callable[[], object]) -> None:
         """Proceed once unsaved work has been saved or given up, and otherwise not at all."""
         if self._saving.is_busy:
-            self._complain("A save is still being written. Try again in a moment.")
+            self._complain(_STILL_SAVING)
         elif not self._document.is_modified:
             proceed()
         else:
@@ -167,7 +171,7 @@ class Files(QObject):
 
     def _write(self, model: Model, path: Path, finish: Callable[[], object]) -> None:
         if self._saving.is_busy:
-            self._complain("A save is still being written. Try again in a moment.")
+            self._complain(_STILL_SAVING)
         elif model.arrays is not None:
             self._notice.say(f"Saving {path.name}…")
             self._after_saving = finish
@@ -196,7 +200,7 @@ class Files(QObject):
         def show() -> None:
             # Saving must never overwrite a spreadsheet with a chain file.
             own = path if path and path.suffix.lower() == CHAIN_SUFFIX else None
-            self._document.load(opened.model, own)
+            self._document.load(opened.model, own, unsaved=path is None)
             flip = ("Transpose", partial(self.open, source, not transposed))
             self._notice.say(
                 " ".join(opened.notes), False, flip if opened.looks_transposed else None

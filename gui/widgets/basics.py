@@ -142,7 +142,6 @@ def scrolling(*parts: QWidget | QLayout) -> QScrollArea:
     """A column that scrolls up and down, with its parts at the top."""
     area = QScrollArea()
     area.setWidgetResizable(True)
-    area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
     area.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
     area.setWidget(holder(column(*parts, None, margin=theme.GAP)))
     return area

@@ -24,6 +24,7 @@ class StartPicker(QComboBox):
         self.setCompleter(None)  # type: ignore[arg-type]
         self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         self.setMinimumContentsLength(9)
+        self.setMinimumWidth(5 * self.fontMetrics().height())
         self.setAccessibleName("Start")
         self.setToolTip(plain_tip("Pick a state, or type a distribution such as a: 1/2, b: 1/2."))
         line = self.lineEdit()

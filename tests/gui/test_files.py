@@ -10,6 +10,7 @@ from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QApplication
 
+from engine.building import to_chain
 from engine.data.catalogue import DATASETS
 from engine.formats import read_model
 from gui import preferences, theme
@@ -117,6 +118,16 @@ def test_a_copied_matrix_pastes_back(person):
     person.keys("Ctrl+N")
     person.keys("Ctrl+Shift+V")
     assert person.editor.rows == WEATHER
+
+
+def test_an_export_is_written_or_says_why_not(person, choose_file, tmp_path):
+    path = choose_file(tmp_path / "weather.tra")
+    person.menu("File", "Export chain")
+    assert to_chain(read_model(path).model).matrix.tolist() == WEATHER
+    choose_file(tmp_path / "nowhere" / "weather.csv")
+    person.will_answer("Ok")
+    person.menu("File", "Export chain")
+    assert "Cannot write" in person.questions[0]
 
 
 def test_a_second_window_leaves_the_first_ones_autosave_alone(launch, qtbot):
