@@ -265,15 +265,21 @@ def _goes_round(table: Table, recipe: Recipe) -> bool:
     return bool(0 < np.count_nonzero(steps < 0) <= 0.5 * np.count_nonzero(steps > 0))
 
 
+def _comes_again(column: Column) -> bool:
+    """Whether a column labels groups of rows, however far apart, and not single rows."""
+    if _repeats(column) > 0.1:
+        return True
+    some = column.sample.tail(100).unique()
+    return bool(column.texts.is_in(some.implode()).sum() > 1.2 * len(some))
+
+
 def _named_id(columns: Sequence[Column]) -> str:
     named = [
         each
         for each in columns
         if words.ID.fullmatch(each.word)
         and (each.type is ColumnType.TEXT or each.is_whole)
-        and (
-            _repeats(each) > 0.1 or each.blank[:50].any() or each.texts.n_unique() < 0.9 * len(each)
-        )
+        and _comes_again(each)
     ]
     # A user has many sessions, and a journey is one of them.
     return _first(sorted(named, key=lambda each: "session" not in each.word))

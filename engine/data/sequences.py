@@ -39,8 +39,10 @@ def from_long(table: Table, recipe: Recipe, line: Timeline, ledger: Ledger) -> S
     if unplaced.any():
         _leave_out_unplaced(recipe, line, unplaced, ledger)
     everything = row_values(column, recipe.kind, ledger)
-    values, linked, ticks = everything[rows], line.linked, line.ticks
-    times = None if line.clock is None else line.clock.times[rows]
+    values, linked, ticks = everything.take(rows), line.linked, line.ticks
+    times = None
+    if line.clock is not None:
+        times = ticks if line.clock.times is line.clock.ticks else line.clock.times.take(rows)
     keep = _without_repeats(values, line, recipe, ledger)
     if recipe.question is Question.TIMED:
         keep &= ~is_missing(values)

@@ -94,7 +94,7 @@ def in_order(groups: Ints | None, ticks: Floats | None) -> Ints | None:
 
 def _whole(key: Ints | Floats) -> Ints:
     """Whole numbers from 0 in the same order, short enough to share 63 bits with a row number."""
-    if np.abs(key).max() < 2**53:
+    if max(-key.min(), key.max()) < 2**53:
         whole = key.astype(np.int64)
         if key.dtype.kind != "f" or np.array_equal(whole, key):
             whole -= whole.min()
@@ -144,10 +144,10 @@ class Timeline:
     @property
     def is_even(self) -> bool:
         """Whether most neighbours are a single step apart."""
-        steps = np.diff(self.ticks[: _SAMPLE + 1])[self.linked[:_SAMPLE]] if self.step else []
-        return self.step is not None and 2 * np.count_nonzero(
-            np.less(steps, 1.5 * self.step)
-        ) >= len(steps)
+        if self.step is None:
+            return False
+        steps = np.diff(self.ticks[: _SAMPLE + 1])[self.linked[:_SAMPLE]]
+        return 2 * int(np.count_nonzero(steps < 1.5 * self.step)) >= len(steps)
 
 
 def groups_of(ids: Column) -> Ints:
@@ -166,15 +166,15 @@ def timeline(time: Column | None, ids: Column | None, kept: Bools) -> Timeline:
     ticks = clock.ticks if clock else None
     usable = kept & (True if groups is None else groups >= 0)
     if ticks is not None:
-        usable &= np.abs(ticks) < 1e300
+        usable &= (ticks < 1e300) & (ticks > -1e300)
     rows: Ints = np.flatnonzero(usable)
     if len(rows) < len(kept):
         groups = None if groups is None else groups[rows]
         ticks = None if ticks is None else ticks[rows]
     if (order := in_order(groups, ticks)) is not None:
         rows = order if len(rows) == len(kept) else rows[order]
-        groups = None if groups is None else groups[order]
-        ticks = None if ticks is None else ticks[order]
+        groups = None if groups is None else groups.take(order)
+        ticks = None if ticks is None else ticks.take(order)
     linked = np.ones(max(len(rows) - 1, 0), bool) if groups is None else groups[1:] == groups[:-1]
     if ticks is None:
         return Timeline(rows, linked, np.zeros(0))

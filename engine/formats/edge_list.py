@@ -50,7 +50,7 @@ def _by_header(sheet: Sheet) -> EdgeColumns | None:
             for y in others:
                 if pattern.fullmatch(names[y]):
                     # A row of units may follow the header.
-                    start += len(below) > 1 and bool(words.UNIT.fullmatch(below[0][y]))
+                    start += len(below) > 1 and _is_units(below[0], ends, y)
                     return EdgeColumns(start, *ends, y, meaning, named=True)
         numeric = [y for y in others if y > max(ends) and all(is_number(row[y]) for row in below)]
         if len(numeric) > 1:
@@ -60,6 +60,11 @@ def _by_header(sheet: Sheet) -> EdgeColumns | None:
             )
         return EdgeColumns(start, *ends, numeric[0] if numeric else None, named=True)
     return None
+
+
+def _is_units(row: list[str], ends: tuple[int, int], amount: int) -> bool:
+    unlabelled = not any(row[y] for y in ends) and not is_number(row[amount])
+    return unlabelled or bool(words.UNIT.fullmatch(row[amount]))
 
 
 def _by_content(sheet: Sheet) -> EdgeColumns | None:

@@ -1,3 +1,4 @@
+import argparse
 import json
 import shutil
 from collections import Counter
@@ -7,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from engine.cli.data_source import add_data_arguments, chosen_setup
 from engine.data import catalogue
 from engine.data.catalogue import DATASETS
 from engine.data.dataset import END, Categories, Question, ValueKind
@@ -233,3 +235,14 @@ def test_a_setup_reopens_after_its_folder_moves(tmp_path):
 def test_a_setup_keeps_pasted_and_bundled_data(source, tmp_path):
     save_setup(DataSetup(Recipe(source)), tmp_path / "a.fit")
     assert open_setup(tmp_path / "a.fit") == DataSetup(Recipe(source))
+
+
+def test_flags_make_a_recipe(tmp_path):
+    (tmp_path / "a.txt").write_text(
+        "when!x!k\n02/01/2024!3,5!a\n01/02/2024!1,5!a\n03/03/2024!9!b\n"
+    )
+    parser = argparse.ArgumentParser()
+    add_data_arguments(parser)
+    flags = "--separator ! --month-first --derive y=2x --filter k!=b --column y --x when"
+    setup = chosen_setup(parser.parse_args([str(tmp_path / "a.txt"), *flags.split()]))
+    assert load(setup.recipe).dataset.values.tolist() == [3, 7]
