@@ -11,7 +11,7 @@ from engine.arrays import Floats, Ints
 from engine.chain import Chain, NumberedStates
 from engine.counts.atoms import Atoms, TooWideError, joined
 from engine.counts.detail import Exact, Sketch
-from engine.counts.drift import ladder
+from engine.counts.ladder import ladder
 from engine.counts.law import DEEPEST_PLAIN, step_law, step_laws
 from engine.counts.rule import Origin, Rule
 from engine.counts.tail import Fate

@@ -2,16 +2,17 @@
 
 from bisect import bisect_right
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from engine.arrays import Floats
 from engine.counts.detail import Sketch
+from engine.counts.ladder import MOST_CROSSINGS, closed_in, ladder
 from engine.counts.law import step_law
 from engine.counts.rule import CEILING, Rule
 
 _NOISE = 1e-13
-_MOST_FIXED_POINTS = 12
 _LONGEST_TRAJECTORY = 20_000
 
 
@@ -57,13 +58,6 @@ class Drift:
         return np.array(path)
 
 
-def ladder(rule: Rule, *extra: float) -> Floats:
-    """Counts of every size up to the ceiling, with those that the rule itself mentions."""
-    named = np.floor(np.abs([*rule.constants, *extra]))[:, None] + [-1, 0, 1]
-    counts = np.concatenate([np.arange(33.0), np.geomspace(32, CEILING, 97).round(), named.ravel()])
-    return np.unique(counts[(counts >= 0) & (counts <= CEILING)])
-
-
 def mean_changes(rule: Rule, counts: Floats) -> Floats:
     """NaN where the rule fails. What is only rounding error is 0."""
     law = step_law(rule, counts, Sketch())
@@ -75,17 +69,7 @@ def mean_changes(rule: Rule, counts: Floats) -> Floats:
 def drift(rule: Rule, most: float = CEILING) -> Drift:
     """Over the counts up to `most`."""
     counts = ladder(rule, most)
-    counts = counts[counts <= most]
-    changes = mean_changes(rule, counts)
-    for _ in range(12):
-        # Close in on each change of sign, until it lies between neighbouring counts.
-        gaps = np.flatnonzero((np.abs(np.diff(np.sign(changes))) == 2) & (np.diff(counts) > 1))
-        gaps = gaps[:_MOST_FIXED_POINTS]
-        if not gaps.size:
-            break
-        between = np.setdiff1d(np.linspace(counts[gaps], counts[gaps + 1], 17).round(), counts)
-        counts, order = np.unique(np.append(counts, between), return_index=True)
-        changes = np.append(changes, mean_changes(rule, between))[order]
+    counts, changes = closed_in(partial(mean_changes, rule), counts[counts <= most])
     counts, changes = counts[~np.isnan(changes)], changes[~np.isnan(changes)]
     growth = None
     if counts.size > 12 and counts[-1] == CEILING:
@@ -107,4 +91,4 @@ def _fixed_points(counts: Floats, changes: Floats) -> tuple[FixedPoint, ...]:
         elif changes[at] == 0 and all(changes[each] for each in {before, after} - {at}):
             slope = (changes[after] - changes[before]) / (counts[after] - counts[before])
             found.append(FixedPoint(float(counts[at]), float(slope)))
-    return tuple(found[:_MOST_FIXED_POINTS])
+    return tuple(found[:MOST_CROSSINGS])

@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from fractions import Fraction
-from functools import cached_property
 from typing import TypeAlias
 
 from engine.chain import Kind
@@ -54,10 +53,6 @@ class Rule:
     @classmethod
     def from_model(cls, model: Model) -> "Rule":
         return cls.of(model.rule, model.values)
-
-    @cached_property
-    def constants(self) -> tuple[float, ...]:
-        return tuple(float(node.value) for node in walk(self.tree) if isinstance(node, Number))
 
 
 def origin_of(model: Model) -> Origin:

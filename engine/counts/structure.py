@@ -14,7 +14,7 @@ from engine.analysis.graph import can_reach, mask, search
 from engine.arrays import Bools, Floats, Ints, Sparse
 from engine.counts.atoms import TooWideError
 from engine.counts.detail import ENDLESS, Exact, Extremes
-from engine.counts.drift import ladder
+from engine.counts.ladder import ladder
 from engine.counts.law import Law, step_law, step_laws
 from engine.counts.likelihood import log_probabilities
 from engine.counts.rule import CEILING, Rule

@@ -203,3 +203,26 @@ def test_the_command_line_solves_a_rule_from_a_start_that_moves(capsys):
     assert answer["verdict"] == "may explode"
     assert answer["hitting"]["probability"]["2"] == pytest.approx(4 / 9)
     assert answer["hitting"]["mean_steps"]["2"] == "inf"
+
+
+@pytest.mark.parametrize(
+    ("test", "count"),
+    [
+        ("2X == 9000", 4500),
+        ("X^2 == 25000000", 5000),
+        ("X - 300 == 400", 700),
+        ("abs(X/8 - 500) < 1/4", 3999),
+        ("floor(X/70) == 91", 6370),
+        ("(X/3 - 300)(X/3 - 301) <= 0", 900),
+    ],
+)
+def test_a_trap_is_found_at_a_count_that_the_rule_does_not_spell_out(test, count):
+    found = survey(Rule.of(f"if({test}, X, X + Bernoulli(1/2))"), FROM_5)
+    assert found.verdict == "absorbed"
+    assert [each.tolist() for each in found.finite_sets] == [[count]]
+
+
+def test_a_reset_at_such_a_count_makes_a_cycle():
+    (law,) = long_run(Rule.of("if(X/7 == 1000, 0, X + 1)"), FROM_5).classes
+    assert law.period == 7001
+    assert law.probabilities == pytest.approx(np.full(7001, 1 / 7001), rel=1e-12)
