@@ -132,7 +132,7 @@ def _circle(size: int, pairs: Ints) -> Points:
 def _oval(size: int, pairs: Ints) -> Points:
     """A circle widened to the shape of a screen, which leaves more room for labels inside."""
     spots = _circle(size, pairs)
-    across, down = (1.6, 0.95) if size <= 3 else (1.7, 0.85) if size <= 12 else (1.6, 1.0)
+    across, down = (1.6, 0.95) if size <= 3 else (2.0, 0.68) if size <= 12 else (1.6, 1.0)
     angles = np.angle(spots)
     if size > 3:
         # This evens out the gaps, which stretching alone would leave narrow at the two ends.

@@ -44,7 +44,8 @@ def sketch(model: Model, built: Built, labels: tuple[Label, ...], measure: Measu
     largest = np.nan_to_num(values).max(initial=0) if model.kind is Kind.RATES else 1
     weights = np.minimum(values / (largest or 1), 1)
     is_dense = is_tangled(size, int(np.count_nonzero(~loops)))
-    paired = np.isin(sources * size + targets, targets * size + sources) & ~loops
+    paired = np.array([edge[::-1] in model.edges for edge in edges], dtype=bool) & ~loops
+    sizes = {label: label.size(measure) for label in set(labels)}
     lengths = np.abs(nodes.centres[targets] - nodes.centres[sources])
     by_hand = np.array([model.layout.bends.get(edge, np.nan) for edge in edges])
     natural = np.where(loops, UP, natural_bends(lengths, paired))
@@ -59,7 +60,7 @@ def sketch(model: Model, built: Built, labels: tuple[Label, ...], measure: Measu
         bent_by_hand=~np.isnan(by_hand),
         paired=paired,
         labels=labels,
-        label_sizes=np.array([label.size(measure) for label in labels], dtype=complex),
+        label_sizes=np.array([sizes[label] for label in labels], dtype=complex),
         label_places=np.full(len(edges), 0.5),
         label_sides=np.ones(len(edges)),
         labelled=np.zeros(len(edges), dtype=bool),

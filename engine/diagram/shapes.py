@@ -16,6 +16,9 @@ SMALLEST_RADIUS = 23.0
 LOOP_HEIGHT = 34.0
 _LARGEST_RADIUS = 37.0
 _GAP = 2.0
+# Tracing more edges than this would stall an edit, so their bounds allow for a labelled loop.
+_MOST_TRACED = 2_000
+_LOOP_ROOM = 100 + 70j
 
 
 @dataclass(frozen=True, eq=False)
@@ -143,9 +146,17 @@ class Diagram:
     @cached_property
     def bounds(self) -> tuple[complex, complex]:
         """The top left and bottom right corners of everything drawn."""
-        centres = np.concatenate([self.nodes.centres, self.label_centres[self.labelled]])
-        halves = np.concatenate([self.nodes.halves, self.label_sizes[self.labelled] / 2])
-        points = np.concatenate([centres - halves, centres + halves, self.outlines.ravel()])
+        nodes = self.nodes
+        if len(self.edges) > _MOST_TRACED:
+            ends = nodes.centres[self.sources], nodes.centres[self.targets]
+            middles = curves.point_at(curves.arcs(*ends, self.bends * ~self.loops), 0.5)
+            centres = np.concatenate([nodes.centres, middles])
+            halves = np.concatenate([nodes.halves, np.zeros(len(middles))]) + _LOOP_ROOM
+        else:
+            traced = self.outlines.ravel()
+            centres = np.concatenate([nodes.centres, self.label_centres[self.labelled], traced])
+            halves = np.concatenate([nodes.halves, self.label_sizes[self.labelled] / 2, 0 * traced])
+        points = np.concatenate([centres - halves, centres + halves])
         if not points.size:
             return 0j, 0j
         x, y = points.real, points.imag

@@ -2,9 +2,8 @@
 
 import unicodedata
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
 from functools import lru_cache
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from engine.building import Built
 from engine.chain import Kind
@@ -24,10 +23,11 @@ _NAME_WIDTH = 104 / NAME_SIZE
 _NAME_LINES = 3
 _LONGEST_CONSTANT = 5
 _LONGEST_FORMULA = 18
+# Below this, leading zeros take the room of a third digit.
+_FAINT = 0.01
 
 
-@dataclass(frozen=True)
-class Label:
+class Label(NamedTuple):
     """`note` is a smaller second line: a formula's current value, or the word "rest"."""
 
     text: str
@@ -104,7 +104,8 @@ def _constant_label(formula: str, longest: int = _LONGEST_CONSTANT) -> Label | N
     value = constant_value(formula)
     if value is None:
         return None
-    return Label(_typeset(formula if len(formula) <= longest else number_text(value, 3)))
+    digits = 2 if abs(value) < _FAINT else 3
+    return Label(_typeset(formula if len(formula) <= longest else number_text(value, digits)))
 
 
 def _rest_label(row: Mapping[int, str], value: str) -> Label:
@@ -114,6 +115,7 @@ def _rest_label(row: Mapping[int, str], value: str) -> Label:
     return Label(_typeset(spelt) if is_short else REST, value)
 
 
+@lru_cache(maxsize=4_096)
 def _typeset(formula: str) -> str:
     text = " ".join(formula.split()).removeprefix("=").replace("**", "^")
     text = text.replace("-", "−").replace("*", "·") or "?"

@@ -31,7 +31,7 @@ class Camera:
 
     @classmethod
     def fitting(
-        cls, bounds: tuple[complex, complex], size: complex, most: float, margin: float = 20
+        cls, bounds: tuple[complex, complex], size: complex, most: float, margin: float = 12
     ) -> "Camera":
         extent, room = bounds[1] - bounds[0] + (1 + 1j), size - 2 * margin * (1 + 1j)
         zoom = max(min(room.real / extent.real, room.imag / extent.imag, most), _LEAST_ZOOM)
