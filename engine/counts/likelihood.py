@@ -123,12 +123,19 @@ def _of_sum(
     logs, rows = np.empty(counts.size), np.arange(counts.size)
     wide = counts.max() + wanted.max() > _WIDE_COUNTS
     if wide and isinstance(walker.detail, Exact) and _is_bell(listed) and _is_bell(solved):
-        logs, trusted = _trapezoid(terms(Walker(replace(walker.detail, strided=True)), rows))
+        coarse, largest = Walker(replace(walker.detail, strided=True)), counts[[counts.argmax()]]
+        # The narrower bell has the fewer terms, and strides of its own width suit the product.
+        listed, solved = sorted((listed, solved), key=lambda part: _span(coarse.law(part, largest)))
+        logs, trusted = _trapezoid(terms(coarse, rows))
         rows = rows[~trusted]
     if rows.size:
         every = terms(walker, rows)
         logs[rows] = log_sums(every.rows, every.logs, rows.size)
     return logs
+
+
+def _span(law: Atoms) -> float:
+    return float(np.ptp(law.values)) if law.values.size else 0.0
 
 
 def _is_bell(node: Node) -> bool:
