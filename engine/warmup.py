@@ -15,6 +15,7 @@ KERNEL_MODULES: tuple[str, ...] = (
     "engine.fitting.distributions.mixture_em",
     "engine.fitting.distributions.kernel_sums",
     "engine.fitting.curves.noise",
+    "engine.fitting.markov.reorienting",
 )
 
 

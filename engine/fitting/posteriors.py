@@ -9,6 +9,7 @@ import numpy as np
 from scipy import special
 
 from engine.arrays import Floats
+from engine.fitting.intervals import INTERVAL, interval_columns
 from engine.presentation.blocks import Block, Column, Table, Text
 from engine.presentation.figures import Axis, Band, Figure, Line, Mark
 from engine.presentation.numbers import number_text
@@ -16,7 +17,6 @@ from engine.presentation.numbers import number_text
 # A parameter's law is held as its quantile function, which any monotone change of scale keeps.
 Quantiles: TypeAlias = Callable[[Floats], Floats]
 
-INTERVAL = np.array([0.025, 0.975])
 _MOST_FIGURES = 8
 
 
@@ -64,27 +64,6 @@ def noise_update(
 
 def student(centre: float, scale: float, freedom: float) -> Quantiles:
     return lambda levels: centre + scale * special.stdtrit(freedom, levels)
-
-
-def telling_digits(low: Floats, high: Floats, least: int) -> int:
-    """Enough significant digits to show the width of every interval."""
-    wide = (high > low) & np.isfinite(high) & np.isfinite(low)
-    sizes = np.abs(low[wide]) / (high[wide] - low[wide])
-    return min(max(math.ceil(math.log10(sizes.max(initial=1))) + 2, least), 12)
-
-
-def interval_columns(low: Floats, high: Floats, tip: str, least: int = 4) -> list[Column]:
-    """An unknown end, NaN, is left blank."""
-    digits = telling_digits(low, high, least)
-    return [
-        Column(
-            name,
-            [None if math.isnan(end) else end for end in ends.tolist()],
-            tip=tip,
-            digits=digits,
-        )
-        for name, ends in (("2.5%", low), ("97.5%", high))
-    ]
 
 
 def _figure(name: str, quantiles: Quantiles) -> Figure:

@@ -1,6 +1,5 @@
 """The tests that suit a comparison: of nested rows, of chains, and of change over time."""
 
-import math
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -15,6 +14,7 @@ from engine.fitting.hypothesis import LEVEL, Hypothesis, bootstrapped, log_likel
 from engine.fitting.markov import reversible, tables
 from engine.fitting.markov.drawn import AS_DRAWN, FITTED, DrawnChain
 from engine.fitting.markov.orders import MarkovOrder
+from engine.fitting.markov.reorienting import reorienting
 from engine.fitting.markov.transitions import Transitions, count, counts_of
 from engine.fitting.plan import suits
 from engine.fitting.protocol import Family, Fit, Nesting
@@ -24,6 +24,8 @@ from engine.presentation.blocks import Block, Column, Table, Text
 from engine.progress import checkpoint
 
 _AGAINST = "The data against"
+# With so few cycles, fixed counts leave the statistic too few values to reject at its stated rate.
+_FEW_CYCLES = 3
 _FIRST_ORDER = MarkovOrder("markov", "1")
 
 
@@ -160,24 +162,22 @@ def reversibility(data: Dataset) -> Hypothesis | None:
     if data.end is not None:
         return None
     family = reversible.Reversible("reversible").for_data(data)
-    sample = Sample.of(data, 1)
-    reference = reversible.reference(counts_of(sample, 1))
-
-    # Generated data never link more pairs of states than the real data do, and so have fewer
-    # cycles. Each statistic is moved to the mean and spread that the real number of cycles gives.
-    def rescaled(generated: Dataset) -> float:
-        cycles = reversible.reference(count(generated)).freedom
-        excess = _ratio(family, _FIRST_ORDER, 1, generated) - cycles
-        return reference.freedom + excess * math.sqrt(reference.freedom / max(cycles, 1))
-
+    cycling = reversible.cycling(count(data))
+    reference = reversible.reference(cycling)
+    measure = partial(_ratio, family, _FIRST_ORDER, 1)
+    statistic = measure(data)
+    if reference.freedom > _FEW_CYCLES:
+        replicate = reorienting(cycling, statistic)
+    else:
+        replicate = _refitting(measure, family.fit(Sample.of(data, 1)), data)
     return Hypothesis(
         "Reversibility",
         "The data are consistent with a reversible chain"
         + ", as their steps form no cycle of three states or more" * (not reference.freedom),
         "The chain is not reversible: it would look different run backwards",
-        _ratio(family, _FIRST_ORDER, 1, data),
+        statistic,
         _freedom(reference),
-        _refitting(rescaled, family.fit(sample), data),
+        replicate,
     )
 
 

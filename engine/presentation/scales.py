@@ -199,7 +199,13 @@ def readout(figure: Figure, at: tuple[float, float], pixel: tuple[float, float])
             ):
                 ends = [_value_text(end[index], axis) for end in (near, far) if end is not None]
                 lines.append(": ".join(filter(None, [axis.label, " to ".join(ends)])))
-            lines.append("" if points.z is None else number_text(points.z[index], 6))
+            if isinstance(mark, Heatmap) and mark.texts:
+                row, column = divmod(index, len(mark.texts[0]))
+                details = mark.texts[row][column].split("\n")[1:]
+            else:
+                details = []
+            value = "" if points.z is None else number_text(points.z[index], 6)
+            lines.append("  ".join([value, *details]))
             text = "\n".join(filter(None, lines))
     return text
 

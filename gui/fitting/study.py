@@ -46,6 +46,8 @@ class Study(QObject):
         self.stopped = False
         self._picked: int | None = None
         self._latest: Comparison | None = None
+        # Outlives the wait for new data, so that the old ones need no refit if they come back.
+        self._reusable: Comparison | None = None
         self._partial = QTimer(self, singleShot=True, interval=_PARTIAL_AFTER_MS)
         self._partial.timeout.connect(self._show_latest)
         self.task = Task(self)
@@ -75,6 +77,8 @@ class Study(QObject):
     def show_data(self, data: Dataset | None, *, loading: bool = False) -> None:
         """The models stay, unless these data ask another question."""
         self.data, self.loading = data, loading
+        if not loading and self._reusable and self._reusable.data is not data:
+            self._reusable = None
         if data is not None and not all(suits(each.name, data) for each in self.plan.candidates):
             self.plan, self._picked = replace(self.plan, candidates=()), None
         self._clear()
@@ -136,7 +140,7 @@ class Study(QObject):
         self.stopped = False
         self._partial.stop()
         if self.data is not None:
-            self.task.start(_stages, self.data, self.plan, self.editor, self._latest)
+            self.task.start(_stages, self.data, self.plan, self.editor, self._reusable)
 
     def _replace(self, index: int, choice: Choice) -> None:
         candidates = self.candidates
@@ -145,6 +149,7 @@ class Study(QObject):
 
     def _receive(self, stage: tuple[Comparison, Verdict | None]) -> None:
         self._latest, sentence = stage
+        self._reusable = self._latest
         if self._latest.finished or not self.finished:
             self._show_latest(sentence)
         elif not self._partial.isActive():

@@ -7,13 +7,15 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication, QMenu, QWidget
 
 from engine.presentation.blocks import Block, Fold, Table, Text, Working
-from engine.presentation.figures import Figure
+from engine.presentation.figures import Figure, Heatmap
 from engine.presentation.plain import working_latex
 from gui import theme
 from gui.plots.view import FigureView
 from gui.widgets.basics import Label, button, column, holder, icon_button, row
 from gui.widgets.fold import FoldView
 from gui.widgets.table import TableView
+
+_MOST_TALL_ROWS = 9
 
 
 class _TextBlock(Label):
@@ -50,7 +52,9 @@ class _FigureBlock(FigureView):
 
     def show_block(self, block: Figure) -> None:
         rows = min(len(block.y.categories or ()), 14)
-        lines = max(20 if block.square else 17, 6 + round(1.4 * rows))
+        # A small heat map's cells hold three lines.
+        tall = rows <= _MOST_TALL_ROWS and any(isinstance(mark, Heatmap) for mark in block.marks)
+        lines = max(20 if block.square else 17, 6 + round((3 if tall else 1.4) * rows))
         self.setFixedHeight(lines * self.fontMetrics().height())
         self.show_figure(block)
 

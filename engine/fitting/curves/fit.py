@@ -1,6 +1,5 @@
 """A fitted curve as a row of the comparison, and its description."""
 
-import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -18,7 +17,8 @@ from engine.fitting.curves.readings import readings, sensitivity, trend
 from engine.fitting.distributions.law import Law, height_text
 from engine.fitting.distributions.normal import NormalLaw
 from engine.fitting.distributions.student import StudentLaw
-from engine.fitting.posteriors import interval_columns, update_blocks
+from engine.fitting.intervals import interval_columns, known
+from engine.fitting.posteriors import update_blocks
 from engine.fitting.protocol import Family, Fit
 from engine.presentation.blocks import Block, Column, Fold, Table, Text
 from engine.presentation.numbers import listed, number_text
@@ -155,16 +155,10 @@ class CurveFit(Fit):
         )
 
 
-def _column(name: str, values: Floats, tip: str = "", digits: int = 3) -> Column:
-    cells = [None if math.isnan(value) else float(value) for value in values]
-    return Column(name, cells, tip=tip, digits=digits)
-
-
 def _table(title: str, curve: Curve, *more: Column) -> Table:
     names = [feature.name for feature in curve.problem.design.features]
-    return Table(
-        title, [Column("Feature", names), _column("Estimate", curve.estimates, digits=5), *more]
-    )
+    estimates = Column("Estimate", known(curve.estimates), digits=5)
+    return Table(title, [Column("Feature", names), estimates, *more])
 
 
 def _inferred(title: str, inference: Inference) -> list[Block]:
@@ -172,9 +166,8 @@ def _inferred(title: str, inference: Inference) -> list[Block]:
     each, tip = np.eye(len(curve.estimates)), "An end of the 95% confidence interval."
     low, high = inference.intervals(each)
     chance = "The chance of an estimate this far from 0, if the feature had no effect."
-    tests = _table(
-        "Against a coefficient of 0", curve, _column("p", inference.p_values(each), chance, 2)
-    )
+    p_values = Column("p", known(inference.p_values(each)), tip=chance, digits=2)
+    tests = _table("Against a coefficient of 0", curve, p_values)
     return [
         _table(title, curve, *interval_columns(low, high, tip, 3)),
         Fold("p-values", [tests]),

@@ -15,7 +15,7 @@ from scipy import special
 from engine.arrays import Floats
 from engine.fitting.curves.curve import Curve
 from engine.fitting.curves.least_squares import over_correlation
-from engine.fitting.posteriors import INTERVAL
+from engine.fitting.intervals import INTERVAL
 
 
 @dataclass(frozen=True, eq=False)

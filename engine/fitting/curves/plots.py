@@ -10,7 +10,8 @@ from engine.errors import MarkovError
 from engine.fitting.curves.curve import Curve
 from engine.fitting.curves.features import Columns, raw
 from engine.fitting.curves.seasons import seasons
-from engine.presentation.figures import Axis, Band, Colour, Figure, Guide, Line, Mark, Points
+from engine.fitting.marks import split_points
+from engine.presentation.figures import Axis, Band, Colour, Figure, Guide, Line, Mark
 
 _MOST_POINTS, _CURVE_POINTS, _MOST_LINES = 3_000, 1_500, 8
 
@@ -20,20 +21,6 @@ def _shown(sample: Sample) -> Ints:
     if size <= _MOST_POINTS:
         return np.arange(size)
     return np.sort(np.random.default_rng(0).choice(size, _MOST_POINTS, replace=False))
-
-
-def _points(x: Floats, y: Floats, held: Bools) -> list[Mark]:
-    size = 7 if len(x) <= 200 else 4
-    marks: list[Mark] = [
-        Points(x[~held], y[~held], label="training", colour="text", size=size - 1, opacity=0.55)
-    ]
-    if held.any():
-        marks.append(
-            Points(
-                x[held], y[held], label="holdout", colour="warning", symbol="diamond", size=size + 1
-            )
-        )
-    return marks
 
 
 def _title(name: str, sample: Sample) -> str:
@@ -100,7 +87,7 @@ def fit_figure(curve: Curve, sample: Sample, held_out: Bools, title: str = "Fit"
     bands = [mark for mark in marks if isinstance(mark, Band)]
     lines = [mark for mark in marks if isinstance(mark, Line)]
     return Figure(
-        _title(title, sample), axis, y_axis, [*bands, *_points(x, y, held_out[shown]), *lines]
+        _title(title, sample), axis, y_axis, [*bands, *split_points(x, y, held_out[shown]), *lines]
     )
 
 
@@ -121,7 +108,10 @@ def season_figures(curve: Curve, sample: Sample, held_out: Bools) -> list[Figure
 
     def figure(title: str, across: str, at: Floats, seen: Floats, fitted: Floats) -> Figure:
         order = np.argsort(at)
-        marks = [*_points(at, seen, held), Line(at[order], fitted[order], label="fit", width=2.5)]
+        marks = [
+            *split_points(at, seen, held),
+            Line(at[order], fitted[order], label="fit", width=2.5),
+        ]
         return Figure(title, Axis(across), Axis(data.label), marks)
 
     level = rest.mean()
@@ -144,6 +134,6 @@ def residual_figure(curve: Curve, sample: Sample, held_out: Bools) -> Figure:
     residuals = sample.values[shown] - curve.mean(data.columns, rows)
     marks = [
         Guide(0, vertical=False),
-        *_points(raw(data.columns[data.x][rows]), residuals, held_out[shown]),
+        *split_points(raw(data.columns[data.x][rows]), residuals, held_out[shown]),
     ]
     return Figure(_title("Residuals", sample), Axis(data.x), Axis(f"{data.label} − fit"), marks)

@@ -13,10 +13,10 @@ from engine.expressions import Name
 from engine.fitting.curves.curve import Curve
 from engine.fitting.curves.inference import Inference
 from engine.fitting.curves.seasons import seasons
-from engine.fitting.posteriors import telling_digits
+from engine.fitting.hypothesis import LEVEL
+from engine.fitting.intervals import telling_digits
 from engine.presentation.numbers import number_text
 
-_SIGNIFICANT = 0.05
 _MOST_READINGS = 8
 
 
@@ -59,12 +59,12 @@ def trend(inference: Inference, data: Dataset) -> str:
     p, noun = inference.joint_p_value(indices), "trend" if data.x_is_time else "slope"
     noise = "Allowing for AR(1) noise, " if curve.problem.clock else ""
     if not _is_slope(curve, indices):
-        verb = "changes" if p < _SIGNIFICANT else "does not clearly change"
+        verb = "changes" if p < LEVEL else "does not clearly change"
         return f"{noise}{data.label} {verb} with {data.x}, along this polynomial ({_p_text(p)})."
     slope, interval = curve.estimates[indices[0]], _interval(inference, inference.only(indices[0]))
     unit = data.time_unit or f"unit of {data.x}"
     size = f"{number_text(slope)} per {unit} ({interval}, {_p_text(p)})"
-    if p >= _SIGNIFICANT:
+    if p >= LEVEL:
         return f"{noise}{'there' if noise else 'There'} is no clear {noun}: {size}."
     verb = "rises" if slope > 0 else "falls"
     return f"{noise}{data.label} {verb} with {data.x}: the {noun} is {size}."

@@ -17,17 +17,16 @@ from engine.fitting.distributions.law import Law, LawFit, height_text
 from engine.fitting.distributions.parameters import Domain, Parameter, assignments
 from engine.fitting.distributions.plots import law_figures
 from engine.fitting.distributions.priors import Hyperparameter
+from engine.fitting.intervals import INTERVAL, parameter_table
 from engine.fitting.posteriors import (
-    INTERVAL,
     Quantiles,
     Update,
-    interval_columns,
     posterior_blocks,
     update_blocks,
 )
 from engine.fitting.protocol import Family, Nesting, Offer, Setting
 from engine.model import Model
-from engine.presentation.blocks import Block, Column, Fold, Table, Text
+from engine.presentation.blocks import Block, Fold, Table, Text
 from engine.presentation.numbers import listed, number_text
 
 _NAME = Setting("name", "Name", "text", "", tip="What to call this model, such as “Fraudulent”.")
@@ -236,14 +235,8 @@ class ParametricFit(LawFit):
         low, high = np.transpose(
             [laws[p.key](INTERVAL) if p.key in laws else unknown for p in parameters]
         )
-        tip = "An end of the 95% confidence interval, from the curvature of the likelihood."
-        ends = interval_columns(low, high, tip)
         names = [each.key + " (fixed)" * (each.key in fixed) for each in parameters]
-        columns = [
-            Column("Name", names, tip=", ".join(each.label for each in parameters)),
-            Column("Value", self.values, digits=ends[0].digits),
-        ]
-        return Table("Parameters", columns + (ends if laws else []))
+        return parameter_table(names, np.array(self.values), low, high)
 
     def _posteriors(self, sample: Sample, laws: dict[str, Quantiles]) -> list[Block]:
         if update := self.family.conjugate(sample.values):

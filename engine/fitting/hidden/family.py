@@ -14,6 +14,7 @@ from engine.errors import LimitError, MarkovError
 from engine.fitting.hidden import recursions
 from engine.fitting.hidden.describing import hidden_blocks, state_names
 from engine.fitting.hidden.search import Observed, best_model, run_em
+from engine.fitting.intervals import NOT_CONVERGED
 from engine.fitting.protocol import Family, Fit, Nesting, Offer, Setting
 from engine.model import REST, Model, Setup
 from engine.presentation.blocks import Block
@@ -180,12 +181,11 @@ class HiddenMarkov(Family):
             raise MarkovError("The starts must number from 1 to 10,000, and the seed be 0 or more.")
         best = best_model(Observed.of(data, centre, scale), size, starts and int(starts), int(seed))
         per_state = len(data.states) - 1 if data.states else best.model.shape[1] - size - 1
-        stalled = "The fit has not converged, so its likelihood may be too low."
         collapsed = "A hidden state has shrunk on to one value, so the fit describes no pattern."
         return HiddenFit(
             parameters=size * size - 1 + size * per_state,
             flaw=collapsed if best.collapsed else "",
-            notes=() if best.converged else (stalled,),
+            notes=() if best.converged else (NOT_CONVERGED,),
             model=_in_order(best.model, data),
             centre=centre,
             scale=scale,

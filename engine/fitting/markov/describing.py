@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from statistics import NormalDist
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from engine.analysis.stationary import stationary
 from engine.arrays import Floats, Ints
-from engine.data.dataset import Dataset, Sample
+from engine.data.dataset import END, MISSING, Dataset, Sample
+from engine.fitting.intervals import INTERVAL, Z_95, interval_columns, known
 from engine.fitting.markov.opening import EmptyRows, edges_of
 from engine.fitting.markov.transitions import Transitions, count
 from engine.presentation.blocks import Block, Column, Fold, Table, Text
@@ -20,15 +20,11 @@ from engine.progress import checkpoint
 if TYPE_CHECKING:
     from engine.fitting.markov.chain_fit import ChainFit
 
-Z_95 = NormalDist().inv_cdf(0.975)
-_PERCENTILES = (2.5, 97.5)
 _DRAWS, _FEWER_DRAWS, _MANY_CELLS = 400, 100, 400
 # Intervals by redrawing, and a long run with them, are for tables up to this size.
 _MOST_REDRAWN_CELLS = 10_000
 _MOST_LONG_RUN_STATES = 300
 _MAP_STATES, _MAP_RUNS = 30, 16
-# A cell has room for its count and interval, or for its count, in maps up to these sizes.
-_ROOMY, _SNUG = 3, 6
 _MOST_LISTED_CELLS = 50_000
 
 
@@ -53,22 +49,19 @@ def chain_blocks(fit: "ChainFit", sample: Sample) -> list[Block]:
     cells = _Cells(fit, counts, draws)
     contexts = _mapped_contexts(counts, sample.data.end)
     values = _commonest(np.arange(table.size), counts.frequencies, _MAP_STATES)
-    blocks: list[Block] = [cells.heat_map(contexts, values)]
+    key = "A cell has its probability, (count) and 95% interval. Point at a small one to see all."
     if len(values) < table.size or len(contexts) < len(counts.contexts):
-        blocks.append(Text("The map shows the commonest rows and columns only.", "note"))
+        key += " The map shows the commonest rows and columns only."
+    blocks: list[Block] = [cells.heat_map(contexts, values), Text(key, "note")]
     if warning := empty_row_warning(fit, sample.data):
         blocks.append(Text(warning, "warning"))
     shown = (contexts[:, None] * table.size + values).ravel()
-    blocks += _long_run(fit, sample, draws)
-    if fit.redraw and _ROOMY < max(len(contexts), len(values)) <= _SNUG:
-        # The map has no room for the intervals.
-        columns = [each for each in cells.table(shown).columns if each.name != "Count"]
-        blocks.append(Table("95% intervals", columns))
     busiest = _commonest(counts.keys, counts.masses, _MOST_LISTED_CELLS)
     listing: list[Block] = [cells.table(np.union1d(shown, busiest))]
     if len(busiest) < len(counts.keys):
         listing.append(Text(f"Only the {len(busiest):,} commonest steps are listed.", "note"))
-    return [*blocks, Fold("Counts, probabilities and intervals", listing)]
+    fold = Fold("Counts, probabilities and intervals", listing)
+    return [*blocks, fold, *_long_run(fit, sample, draws)]
 
 
 def _commonest(items: Ints, amounts: Floats, most: int) -> Ints:
@@ -100,7 +93,7 @@ class _Cells:
             return seen, chances, *wilson(seen, counts.totals_at(contexts))
         if not self._draws:
             return seen, chances, chances * np.nan, chances * np.nan
-        low, high = np.percentile([each.chances_at(keys) for each in self._draws], _PERCENTILES, 0)
+        low, high = np.quantile([each.chances_at(keys) for each in self._draws], INTERVAL, 0)
         never = (chances == 0) & (high == 0) | np.isnan(chances)
         return seen, chances, np.where(never, np.nan, low), np.where(never, np.nan, high)
 
@@ -111,17 +104,14 @@ class _Cells:
     def heat_map(self, contexts: Ints, values: Ints) -> Figure:
         keys = contexts[:, None] * self._counts.size + values
         seen, chances, low, high = self._estimates(keys)
-        size = max(len(contexts), len(values))
         texts = [
-            [_cell_text(*cell, size) for cell in zip(*row, strict=True)]
+            [_cell_text(*cell) for cell in zip(*row, strict=True)]
             for row in zip(seen, chances, low, high, strict=True)
         ]
         rows = zip(self._names(contexts), self._counts.totals_at(contexts), strict=True)
         labels = [name if total else f"no data: {name}" for name, total in rows]
-        has_intervals = size <= _ROOMY and not np.isnan(low).all()
-        title = "Probability (count)" if size <= _SNUG else "Probability of the next value"
         return Figure(
-            title + " and 95% interval" * has_intervals,
+            "Probability of the next value",
             Axis("next", categories=[self._fit.states[value] for value in values]),
             Axis("after", categories=labels, inverted=True),
             [Heatmap(chances, texts=texts)],
@@ -138,22 +128,31 @@ class _Cells:
                 Column("After", self._names(contexts)),
                 Column("Next", names),
                 Column("Count", seen if (seen % 1).any() else seen.astype(np.int64)),
-                Column("P", chances, "heat", tip="The probability of this step.", decimals=3),
-                Column("Low", low, tip=tip, decimals=3),
-                Column("High", high, tip=tip, decimals=3),
+                Column(
+                    "P", known(chances), "heat", tip="The probability of this step.", decimals=3
+                ),
+                *(replace(end, decimals=3) for end in interval_columns(low, high, tip)),
             ],
         )
 
 
-def _cell_text(seen: float, chance: float, low: float, high: float, size: int) -> str:
+def _cell_text(seen: float, chance: float, low: float, high: float) -> str:
+    """A cell shows as many of these lines as it has room for."""
     if np.isnan(chance):
         return ""
-    if size > _SNUG:
-        return f"{chance:.2f}"
-    tally = f"({seen:.0f})" if seen < 10_000 else f"({seen / 1000:,.0f}k)"
-    if size > _ROOMY or np.isnan(low):
-        return f"{chance:.2f}\n{tally}"
-    return f"{chance:.2f} {tally}\n{low:.2f}–{high:.2f}"
+    lines = [_short(chance), f"({seen:,.0f})" if seen < 10_000 else f"({seen / 1000:,.0f}k)"]
+    if not np.isnan(low):
+        lines.append(f"{_short(low)}–{_short(high)}")
+    return "\n".join(lines)
+
+
+def _short(chance: float) -> str:
+    """Never rounded to 0 or to 1, which would say that a step is impossible or certain."""
+    if chance in (0, 1):
+        return f"{chance:.0f}"
+    if 0.005 <= chance < 0.995:
+        return f"{chance:.2f}".lstrip("0")
+    return ">.99" if chance > 0.5 else "<.01"
 
 
 def empty_row_warning(fit: "ChainFit", data: Dataset) -> str:
@@ -172,7 +171,21 @@ def empty_row_warning(fit: "ChainFit", data: Dataset) -> str:
         EmptyRows.FREQUENCIES: "follows the overall frequencies",
         EmptyRows.BLANK: "is left empty",
     }[fit.empty_rows]
-    return f"The data never show what follows {which}. In the chain, such a row {treatment}."
+    warning = f"The data never show what follows {which}. In the chain, such a row {treatment}."
+    if fit.empty_rows is EmptyRows.ABSORBING and table.order == 1 and _stop_early(data, empty):
+        warning += (
+            " Other sequences stop elsewhere, which this chain cannot do, so it overstates the "
+            f"chance of getting there. If they are whole journeys, close each with “{END}”."
+        )
+    return warning
+
+
+def _stop_early(data: Dataset, absorbing: Ints) -> bool:
+    """Whether some of many sequences stop before they are absorbed."""
+    if data.end is not None or len(data.starts) < 2:
+        return False
+    lasts = data.values[data.bounds[1:][data.lengths > 0] - 1]
+    return not np.isin(lasts, [*absorbing, MISSING]).all()
 
 
 def _shares_of_time(table: Transitions, end: int | None, empty_rows: EmptyRows) -> Floats | None:
@@ -206,9 +219,9 @@ def _long_run(fit: "ChainFit", sample: Sample, draws: Sequence[Transitions]) -> 
         if (again := _shares_of_time(each, end, empty_rows)) is not None:
             redrawn.append(again)
     if redrawn:
-        low, high = np.percentile(redrawn, _PERCENTILES, axis=0)
+        low, high = np.quantile(redrawn, INTERVAL, axis=0)
         tip = f"An end of the 95% interval, from {len(redrawn)} chains that fit the data."
-        columns += [Column("Low", low, tip=tip), Column("High", high, tip=tip)]
+        columns += interval_columns(low, high, tip, 3)
         marks.append(Whiskers(positions, low, high, colour="text"))
     title = "Stationary distribution" + (", with 95% intervals" if redrawn else "")
     figure = Figure(title, Axis(categories=names), Axis("share of time"), marks)

@@ -12,11 +12,11 @@ from engine.building import build
 from engine.data.dataset import Dataset, Sample
 from engine.errors import LimitError, MarkovError
 from engine.expressions import evaluate_array, names, parse
+from engine.fitting.intervals import Z_95, boundary_notes, parameter_table
 from engine.fitting.markov.chain_fit import ChainFit
-from engine.fitting.markov.describing import Z_95
 from engine.fitting.markov.transitions import Transitions
 from engine.model import Model, is_rest
-from engine.presentation.blocks import Block, Column, Table
+from engine.presentation.blocks import Block, Table
 from engine.presentation.numbers import listed
 from engine.progress import checkpoint
 from engine.rounding import FLOAT_NOISE
@@ -65,10 +65,15 @@ class _Formulas:
         self.width = np.array([float(each.high - each.low) for each in free])
         self.drawn = (np.array([float(each.value) for each in free]) - self.low) / self.width
 
+    def at(self, points: Floats) -> Floats:
+        """The parameters' own values."""
+        values: Floats = self.low + self.width * np.clip(points, 0, 1)
+        return values
+
     def values(self, points: Floats) -> Floats:
         """One row of edge values for each row of `points`."""
         points = np.atleast_2d(points)
-        given = self._fixed | dict(zip(self.names, (self.low + self.width * points).T, strict=True))
+        given = self._fixed | dict(zip(self.names, self.at(points).T, strict=True))
         distinct = np.empty((len(points), len(self._trees)))
         for index, tree in enumerate(self._trees):
             distinct[:, index] = evaluate_array(tree, given)
@@ -136,9 +141,11 @@ def fit_parameters(
         transitions=blank.with_masses(values),
         states=states,
         redraw=redraw,
-        notes=_notes(formulas.names, unknown, at_edge),
+        notes=_undetermined(formulas.names, unknown) + boundary_notes(formulas.names, at_edge),
         model=fitted,
-        estimates=_estimates(formulas, point, reach),
+        estimates=parameter_table(
+            formulas.names, *formulas.at(np.array([point, point - reach, point + reach]))
+        ),
     )
 
 
@@ -217,36 +224,13 @@ def _rounded(model: Model, formulas: _Formulas, point: Floats) -> tuple[Model, F
     # Rounding can push an edge that is at 0 below it. A nudge toward the drawn values mends that.
     for digits, nudge in ((8, 0.0), (15, 0.0), (15, 1e-9), (15, 1e-6)):
         place = np.round(point + nudge * (formulas.drawn - point), 14)
-        numbers = (Fraction(f"{each:.{digits}g}") for each in formulas.low + formulas.width * place)
+        numbers = (Fraction(f"{each:.{digits}g}") for each in formulas.at(place))
         fitted = model.with_values(dict(zip(formulas.names, numbers, strict=True)))
         if build(fitted).chain is not None:
             break
     return fitted, values
 
 
-def _notes(parameters: Sequence[str], unknown: Bools, at_edge: Bools) -> tuple[str, ...]:
-    notes = []
-    if unknown.any():
-        which = listed(list(compress(parameters, unknown)))
-        notes.append(f"The data do not determine {which}.")
-    if at_edge.any():
-        which = listed(list(compress(parameters, at_edge)))
-        notes.append(f"The best fit lies on the boundary for {which}, where there is no interval.")
-    return tuple(notes)
-
-
-def _estimates(formulas: _Formulas, point: Floats, reach: Floats) -> Table:
-    def scaled(places: Floats) -> Floats:
-        values: Floats = formulas.low + formulas.width * np.clip(places, 0, 1)
-        return values
-
-    tip = "An end of the 95% interval, from the curvature of the likelihood."
-    return Table(
-        "Parameters",
-        [
-            Column("Parameter", formulas.names),
-            Column("Estimate", scaled(point)),
-            Column("Low", scaled(point - reach), tip=tip),
-            Column("High", scaled(point + reach), tip=tip),
-        ],
-    )
+def _undetermined(parameters: Sequence[str], unknown: Bools) -> tuple[str, ...]:
+    which = list(compress(parameters, unknown))
+    return (f"The data do not determine {listed(which)}.",) if which else ()

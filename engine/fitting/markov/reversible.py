@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.arrays import Floats, Ints
+from engine.arrays import Bools, Floats, Ints
 from engine.data.dataset import Dataset, Sample
 from engine.errors import LimitError, MarkovError
 from engine.fitting.markov.chain_fit import ChainFit
@@ -104,6 +104,12 @@ def _classes(matrix: Floats) -> Ints:
     return classes
 
 
+def _communicating(classes: Ints) -> Bools:
+    pairs: Bools = classes[:, None] == classes
+    np.fill_diagonal(pairs, False)
+    return pairs
+
+
 def _parameters(classes: Ints, end: int | None) -> int:
     """Those of a first-order chain, less one for each independent cycle within a class."""
     sizes = np.bincount(classes)
@@ -113,8 +119,7 @@ def _parameters(classes: Ints, end: int | None) -> int:
 
 def balanced(counts: Floats, classes: Ints) -> Floats:
     """The expected counts under the most likely reversible chain."""
-    within = classes[:, None] == classes
-    np.fill_diagonal(within, False)
+    within = _communicating(classes)
     wins = counts * within
     pairs = wins + wins.T
     free = np.ones(len(counts), np.bool_)
@@ -141,11 +146,14 @@ def balanced(counts: Floats, classes: Ints) -> Floats:
     return np.where(within, pairs * np.exp(logs), counts)
 
 
-def reference(counts: Transitions) -> Reference:
-    """For the test against a first-order chain: one degree for each independent observed cycle."""
+def cycling(counts: Transitions) -> Floats:
+    """The counts of the steps that balance binds: those between states that communicate."""
     matrix = counts.dense()
-    classes = _classes(matrix)
-    linked = (matrix + matrix.T > 0) & (classes[:, None] == classes)
-    np.fill_diagonal(linked, False)
+    return matrix * _communicating(_classes(matrix))
+
+
+def reference(cycling: Floats) -> Reference:
+    """For the test against a first-order chain: one degree for each independent observed cycle."""
+    classes, linked = _classes(cycling), cycling + cycling.T > 0
     cycles = int(linked.sum()) // 2 - len(classes) + len(np.unique(classes))
-    return Reference(cycles, too_thin(balanced(matrix, classes)[linked]))
+    return Reference(cycles, too_thin(balanced(cycling, classes)[linked]))

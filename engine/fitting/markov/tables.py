@@ -54,7 +54,8 @@ def _summed(keys: Ints, masses: Floats) -> Floats:
     return np.bincount(np.unique(keys, return_inverse=True)[1], masses).astype(np.float64)
 
 
-def _information(counts: Floats | Ints) -> float:
+def information(counts: Floats | Ints) -> float:
+    """Σ n log n, for counts above 0."""
     return float(counts @ np.log(counts))
 
 
@@ -64,7 +65,7 @@ def g_statistic(counts: Transitions, lower: int) -> float:
     cells = _summed(counts.keys % size ** (lower + 1), counts.masses)
     contexts = _summed(counts.contexts % size**lower, counts.totals)
     own = float(counts.masses @ np.log(counts.shares))
-    return max(2 * (own - _information(cells) + _information(contexts)), 0.0)
+    return max(2 * (own - information(cells) + information(contexts)), 0.0)
 
 
 def shuffling(counts: Transitions, lower: int) -> Callable[[np.random.Generator], float]:
@@ -85,7 +86,7 @@ def shuffling(counts: Transitions, lower: int) -> Callable[[np.random.Generator]
         partners = cells[np.argsort(tables[cells] + rng.random(len(cells)))]
         dealt = np.unique(counts.rows[cells] * size + counts.targets[partners], return_counts=True)
         # The margins are fixed, so only the cells' own term changes.
-        return observed + 2 * (_information(dealt[1]) - _information(repeats))
+        return observed + 2 * (information(dealt[1]) - information(repeats))
 
     return replicate
 

@@ -15,14 +15,14 @@ from engine.data.dataset import Dataset, Sample
 from engine.errors import MarkovError
 from engine.fitting.distributions.curvature import normal_approximation
 from engine.fitting.distributions.parameters import Domain
-from engine.fitting.posteriors import INTERVAL
+from engine.fitting.intervals import INTERVAL, NOT_CONVERGED, boundary_notes, parameter_table
+from engine.fitting.marks import split_points
 from engine.fitting.protocol import Family, Fit, Nesting, Offer
 from engine.fitting.rules.estimation import Likelihood, at_boundary, best_point
 from engine.fitting.rules.unknowns import Range
 from engine.model import Model, Parameter, Setup
-from engine.presentation.blocks import Block, Column, Table, Text
-from engine.presentation.figures import Axis, Figure, Guide, Line, Mark, Points
-from engine.presentation.numbers import listed
+from engine.presentation.blocks import Block, Text
+from engine.presentation.figures import Axis, Figure, Guide, Line, Mark
 from engine.simulation.machine import RuleSampler
 from engine.simulation.streams import new_streams
 
@@ -84,15 +84,8 @@ class RuleFit(Fit):
     def blocks(self, sample: Sample, held_out: Bools) -> list[Block]:
         blocks: list[Block] = [Text(f"The next count is {self.likelihood.text}.")]
         if self.values:
-            low, high = self.intervals().T
-            tip = "An end of the 95% interval, from the curvature of the likelihood."
-            columns = [
-                Column("Parameter", list(self.values)),
-                Column("Estimate", list(self.values.values())),
-                Column("95% from", low, tip=tip),
-                Column("to", high, tip=tip),
-            ]
-            blocks.append(Table("Parameters", columns))
+            estimates = np.array(list(self.values.values()))
+            blocks.append(parameter_table(list(self.values), estimates, *self.intervals().T))
         return [*blocks, self._steps_figure(sample, held_out)]
 
     def _steps_figure(self, sample: Sample, held_out: Bools) -> Figure:
@@ -101,22 +94,7 @@ class RuleFit(Fit):
         counts = np.unique(np.linspace(before.min(), before.max(), _MOST_PLOTTED_COUNTS).round())
         marks: list[Mark] = [
             Guide(0, vertical=False),
-            Points(
-                before[~held_out],
-                changes[~held_out],
-                size=5,
-                opacity=0.6,
-                label="training",
-                colour=0,
-            ),
-            Points(
-                before[held_out],
-                changes[held_out],
-                size=6,
-                symbol="ring",
-                label="held out",
-                colour=1,
-            ),
+            *split_points(before, changes, held_out),
             Line(counts, mean_changes(self.rule, counts), label="the rule's mean", colour="text"),
         ]
         return Figure("Steps", Axis(sample.data.label, whole=True), Axis("change"), marks)
@@ -181,19 +159,10 @@ class FittedRule(Family):
             raise MarkovError(f"Give a rule, as in {self.keyword}:{ACTIVE_USERS}.")
         point, likelihood, converged = best_point(Likelihood.of(text, train))
         on_boundary = at_boundary(likelihood, point)
-        notes = (
-            [] if converged else ["The fit has not converged, so its likelihood may be too low."]
-        )
-        if on_boundary.any():
-            which = listed(
-                [name for name, edge in zip(likelihood.ranges, on_boundary, strict=True) if edge]
-            )
-            notes.append(
-                f"The best fit lies on the boundary for {which}, where there is no interval."
-            )
         return RuleFit(
             parameters=len(point),
-            notes=tuple(notes),
+            notes=(NOT_CONVERGED,) * (not converged)
+            + boundary_notes(likelihood.ranges, on_boundary),
             likelihood=likelihood,
             point=point,
             on_boundary=on_boundary,

@@ -10,6 +10,7 @@ from scipy import optimize
 from engine.arrays import Bools, Floats
 from engine.data.dataset import Sample
 from engine.errors import MarkovError
+from engine.fitting.intervals import NOT_CONVERGED
 from engine.fitting.timed.likelihood import Intervals, exact_times, snapshots
 
 _LEAST_CHANCE = 1e-300
@@ -125,7 +126,7 @@ def best_rates(visits: Visits, allowed: Bools, records: Records) -> tuple[Rates,
     rates.values[allowed] = np.where(found.x**2 < _NO_EVENTS, 0, found.x**2 * per_event)
     notes = []
     if found.status == 1:
-        notes.append("The fit has not converged, so its likelihood may be too low.")
+        notes.append(NOT_CONVERGED)
     if rates.values.sum(axis=1).max() * np.quantile(seen.lengths, 0.05) > 10:
         notes.append("Some changes are too quick for these records to measure their rates.")
     return rates, tuple(notes)

@@ -16,12 +16,12 @@ from engine.arrays import Bools, Floats
 from engine.chain import Kind
 from engine.data.dataset import Dataset, Sample
 from engine.errors import LimitError, MarkovError
-from engine.fitting.markov.describing import Z_95
+from engine.fitting.intervals import Z_95, interval_columns
 from engine.fitting.protocol import Family, Fit, Nesting, Offer, Setting
 from engine.fitting.timed.estimation import Rates, Records, Visits, best_rates, log_rate_errors
 from engine.fitting.timed.sampling import simulate_like
 from engine.model import Model, Setup
-from engine.presentation.blocks import Block, Column, Table, Text
+from engine.presentation.blocks import Block, Column, Table
 from engine.presentation.figures import Axis, Figure, Mark, Points, Whiskers
 from engine.presentation.numbers import listed
 
@@ -59,6 +59,22 @@ class TimedFit(Fit):
         instant = " in no time" if times is not None and times[row] == times[row - 1] else ""
         return f"“{states[sample.before()[index]]}” then “{states[sample.values[index]]}”{instant}"
 
+    def finding(self, sample: Sample) -> str:
+        """How the records are read decides what the likelihood means, so the verdict says it."""
+        rates, states = self.rates, sample.data.states
+        if rates.records is Records.EXACT:
+            return "Every change is taken to be recorded as it happened."
+        reading = "The records are read as snapshots, with changes unseen between them"
+        final = listed([f"“{states[each]}”" for each in np.flatnonzero(rates.final)])
+        if not rates.final.any():
+            return f"{reading}."
+        if rates.records is Records.EXACT_ENTRY:
+            return f"{reading}, but entry to {final} is timed exactly."
+        return (
+            f"{reading}. If entry to {final} is timed exactly, as a death is, set "
+            f"“{RECORDS.label}” to {Records.EXACT_ENTRY}."
+        )
+
     def blocks(self, sample: Sample, held_out: Bools) -> list[Block]:
         rates, states = self.rates, sample.data.states
         unit = sample.data.time_unit or "unit of time"
@@ -71,8 +87,7 @@ class TimedFit(Fit):
             Column("From", [states[each] for each in sources], "state", indices=sources),
             Column("To", [states[each] for each in targets], "state", indices=targets),
             Column("Rate", values),
-            Column("95% from", low, tip=tip),
-            Column("to", high, tip=tip),
+            *interval_columns(low, high, tip, 3),
         ]
         names = [f"{states[x]} → {states[y]}" for x, y in zip(sources, targets, strict=True)]
         places = np.arange(len(values))
@@ -81,7 +96,6 @@ class TimedFit(Fit):
         with np.errstate(divide="ignore"):
             stays = [Column("State", states, "state"), Column("Mean stay", 1 / rates.values.sum(1))]
         return [
-            Text(f"The records are read as {rates.records}.", "note"),
             Table(f"Rates per {unit}", table),
             Figure("Rates, with 95% intervals", *axes, marks),
             Table("Time in a state before leaving it", stays),

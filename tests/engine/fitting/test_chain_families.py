@@ -144,7 +144,7 @@ def test_parameters_are_fitted_with_the_binomial_interval():
     table = compare(data, Plan.of(["fitted"]), editor)
     found = table_named(row_blocks(table, table.rows[0]), "Parameters")
     interval = stats.norm.interval(0.95, 0.3, np.sqrt(0.3 * 0.7 / 200))
-    assert [*found["Estimate"], *found["Low"], *found["High"]] == pytest.approx([0.3, *interval])
+    assert [*found["Estimate"], *found["2.5%"], *found["97.5%"]] == pytest.approx([0.3, *interval])
     model = opened(table, table.rows[0]).model
     assert model.edges == editor.edges and float(model.values["α"]) == pytest.approx(0.3)
     assert compare(data, Plan.of(["chain"]), model).rows[0].parameters == 1
@@ -188,4 +188,4 @@ def test_the_stationary_interval_matches_the_delta_method():
     found = table_named(row_blocks(table, table.rows[0]), "Stationary distribution")
     error = np.sqrt((b**2 * a * (1 - a) + a**2 * b * (1 - b)) / n) / (a + b) ** 2
     assert found["Long-run share"] == pytest.approx([0.6, 0.4])
-    assert found["High"][0] - found["Low"][0] == pytest.approx(2 * 1.96 * error, rel=0.15)
+    assert found["97.5%"][0] - found["2.5%"][0] == pytest.approx(2 * 1.96 * error, rel=0.15)

@@ -12,6 +12,7 @@ from engine.fitting.holdout import Holdout
 from engine.fitting.hypothesis import bootstrapped
 from engine.fitting.markov.drawn import DrawnChain
 from engine.fitting.markov.orders import MarkovOrder
+from engine.fitting.markov.reorienting import reorienting
 from engine.fitting.plan import Plan
 from engine.fitting.significance import (
     against_chain,
@@ -91,6 +92,25 @@ def test_the_bootstrap_keeps_its_rate_when_most_cells_are_empty(make):
     assert_calibrated([bootstrapped(make(data), seed, 19).p for seed, data in enumerate(runs)])
 
 
+def test_reversibility_keeps_its_rate_on_a_hundred_separate_pairs():
+    rng = np.random.default_rng(2)
+    flows = rng.gamma(0.7, size=(10, 10))
+    flows = (flows + flows.T).ravel()
+    cells = rng.choice(100, (400, 100), p=flows / flows.sum())
+    samples = [Dataset.from_paths(np.transpose(divmod(each, 10)), "abcdefghij") for each in cells]
+    assert_calibrated(
+        [bootstrapped(reversibility(data), seed, 19).p for seed, data in enumerate(samples)]
+    )
+
+
+def test_the_reversibility_bootstrap_matches_a_count_of_all_directions():
+    # Three steps on each side of a triangle, all clockwise. With each row's total kept, k of them
+    # run clockwise on every side, in C(3, k)³ ways, and k = 0 and k = 3 are the extremes.
+    replicate, rng = reorienting(3.0 * np.roll(np.eye(3), 1, axis=1), 0.0), np.random.default_rng(0)
+    extreme = np.mean([replicate(rng) == 0 for _ in range(3000)])
+    assert extreme == pytest.approx(2 / (1 + 27 + 27 + 1), abs=0.012)
+
+
 def test_journeys_that_end_do_not_look_like_change():
     rng = np.random.default_rng(0)
     p_values = []
@@ -127,6 +147,14 @@ def test_bootstraps_wait_to_be_asked_for_and_repeat_with_their_seed():
     assert "bootstrap" in significance_blocks(tests)[-2].text
     once, twice = ([t.p for t in list(bootstrapping(tests, 5, 19))[-1]] for _ in range(2))
     assert once == twice and None not in once
+
+
+def test_the_number_of_hidden_states_is_tested_at_the_stated_rate():
+    rng, plan = np.random.default_rng(0), Plan.of(["poisson", "hmm:2"])
+    plan = replace(plan, holdout=Holdout(1))
+    series = [Dataset.from_paths(rng.poisson(4, 40), None) for _ in range(30)]
+    tests = [hypotheses(compare(data, plan))[0] for data in series]
+    assert_calibrated([bootstrapped(test, seed, 19).p for seed, test in enumerate(tests)])
 
 
 def test_nested_distributions_are_tested_against_their_nearest_rival():
