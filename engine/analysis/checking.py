@@ -17,6 +17,7 @@ from engine.start import weight_formulas, weight_values
 
 _RELATIVE = 1e-12
 _DECIMAL = re.compile(r"\d*\.\d{2,}(?:[eE][-+]?\d{1,3})?")
+_PERCENTAGE = re.compile(r"(\d*\.?\d+)\s*%")
 
 
 class Outcome(IntEnum):
@@ -43,14 +44,20 @@ def _judged(holds: bool, nearly: bool) -> Outcome:
     return Outcome.HOLDS if holds else Outcome.ROUNDED if nearly else Outcome.FAILS
 
 
+def _rounding_in(formula: str) -> float:
+    """Half the last place of a number given to hundredths or finer. Anything else is exact."""
+    if percentage := _PERCENTAGE.fullmatch(formula):
+        return last_place(percentage[1]) / 200
+    return last_place(formula) / 2 if _DECIMAL.fullmatch(formula) else 0.0
+
+
 def check_answer(model: Model, chain: Chain, text: str) -> Check:
     formulas = weight_formulas(model, text)
     typed = {model.index_of(id_): value for id_, value in weight_values(model, formulas).items()}
     guess, slack = np.zeros(chain.size), np.zeros(chain.size)
     guess[list(typed)] = list(typed.values())
     for id_, formula in formulas.items():
-        if _DECIMAL.fullmatch(formula.strip()):
-            slack[model.index_of(id_)] = last_place(formula) / 2 * (1 + _RELATIVE)
+        slack[model.index_of(id_)] = _rounding_in(formula.strip()) * (1 + _RELATIVE)
     moves = graph.moves_of(chain)
     leaving = graph.row_sums(moves)
     outflow, inflow = guess * leaving, guess @ moves

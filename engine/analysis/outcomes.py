@@ -13,10 +13,16 @@ from engine.analysis.long_run import long_run, start_of
 from engine.building import to_chain
 from engine.chain import Chain, Kind
 from engine.errors import MarkovError
+from engine.expressions import names, parse
 from engine.model import Model
 from engine.presentation.numbers import listed
 
 _MOST_STATES_OFFERED = 200
+_REWARD_QUESTIONS = {
+    "horizon": "total over the horizon",
+    "until": "total until the target",
+    "average": "long-run average",
+}
 
 
 @dataclass(frozen=True)
@@ -33,9 +39,7 @@ def reward_targets(model: Model, chain: Chain) -> list[int]:
     """The chosen targets, or else the absorbing states."""
     if model.setup.targets:
         return sorted(map(model.index_of, model.setup.targets))
-    found = classes(chain)
-    alone = np.bincount(found.labels)[found.labels] == 1
-    absorbing: list[int] = np.flatnonzero(found.recurrent & alone).tolist()
+    absorbing: list[int] = classes(chain).absorbing.tolist()
     return absorbing
 
 
@@ -81,47 +85,59 @@ def _count_long_run(wants_mean: bool, model: Model) -> float:
 
 
 def outcomes(model: Model) -> list[Outcome]:
-    time = "time" if model.kind is Kind.RATES else "steps"
-    chosen = model.setup.targets
-    goal = listed([model.name_of(state) for state in sorted(chosen)], 3).replace(" and ", " or ")
+    """With those first that a parameter is likeliest to move."""
     if model.kind is Kind.RULE:
-        title = f"Probability of reaching {goal}" if chosen - {0} else "Probability of dying out"
-        return [
-            Outcome(("chance", -1), title, partial(_count_arrival, False), True),
-            Outcome(
-                ("time", -1), f"Mean steps to reach {goal or 0}", partial(_count_arrival, True)
-            ),
-            Outcome(("mean", -1), "Long-run mean of X", partial(_count_long_run, True)),
-            Outcome(
-                ("share", 0), "Long-run probability of 0", partial(_count_long_run, False), True
-            ),
-        ]
-    states = list(zip(model.ids[:_MOST_STATES_OFFERED], model.names, strict=False))
-    found = [
+        return _of_counts(model)
+    states = dict(zip(model.ids[:_MOST_STATES_OFFERED], model.names, strict=False))
+    shares = [
         Outcome(("share", state), f"Long-run probability of {name}", partial(_share, state), True)
-        for state, name in states
+        for state, name in states.items()
     ]
-    for index, reward in enumerate(model.rewards):
-        for question, title in (
-            ("horizon", "total over the horizon"),
-            ("until", "total until the target"),
-            ("average", "long-run average"),
-        ):
-            measure = partial(_reward, question, index)
-            found.append(Outcome((question, index), f"{reward.name}: {title}", measure))
-    goals = [(-1, chosen, goal)] if len(chosen) > 1 else []
-    goals += [(state, frozenset([state]), name) for state, name in states]
-    for key, wants_time, words in (
+    return [*_of_rewards(model), *shares, *_of_arrivals(model, states)]
+
+
+def _goal(model: Model) -> str:
+    return listed([model.name_of(state) for state in sorted(model.setup.targets)], 3, "or")
+
+
+def _of_counts(model: Model) -> list[Outcome]:
+    goal = _goal(model) or "0"
+    title = "Probability of dying out" if goal == "0" else f"Probability of reaching {goal}"
+    return [
+        Outcome(("chance", -1), title, partial(_count_arrival, False), True),
+        Outcome(("time", -1), f"Mean steps to reach {goal}", partial(_count_arrival, True)),
+        Outcome(("mean", -1), "Long-run mean of X", partial(_count_long_run, True)),
+        Outcome(("share", 0), "Long-run probability of 0", partial(_count_long_run, False), True),
+    ]
+
+
+def _of_rewards(model: Model) -> list[Outcome]:
+    def is_fixed(index: int) -> bool:
+        reward = model.rewards[index]
+        formulas = {reward.discount, *reward.states.values(), *reward.edges.values()}
+        return not any(names(parse(formula)) for formula in formulas)
+
+    return [
+        Outcome(
+            (question, index),
+            f"{model.rewards[index].name}: {title}",
+            partial(_reward, question, index),
+        )
+        for index in sorted(range(len(model.rewards)), key=is_fixed)
+        for question, title in _REWARD_QUESTIONS.items()
+    ]
+
+
+def _of_arrivals(model: Model, states: dict[int, str]) -> list[Outcome]:
+    chosen, time = model.setup.targets, "time" if model.kind is Kind.RATES else "steps"
+    goals = [(-1, chosen, _goal(model))] if len(chosen) > 1 else []
+    goals += [(state, frozenset([state]), name) for state, name in states.items()]
+    questions = (
         ("chance", False, "Probability of reaching"),
         ("time", True, f"Mean {time} to reach"),
-    ):
-        found += [
-            Outcome(
-                (key, state),
-                f"{words} {name}",
-                partial(_arrival, targets, wants_time),
-                not wants_time,
-            )
-            for state, targets, name in goals
-        ]
-    return found
+    )
+    return [
+        Outcome((key, state), f"{words} {name}", partial(_arrival, targets, timed), not timed)
+        for key, timed, words in questions
+        for state, targets, name in goals
+    ]

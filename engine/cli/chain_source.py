@@ -11,14 +11,14 @@ from engine.errors import MarkovError
 from engine.expressions import evaluate, parse
 from engine.formats import read_model
 from engine.model import Model
-from engine.start import state_id
+from engine.start import read_start
 
 
 def add_chain_arguments(parser: argparse.ArgumentParser) -> None:
     source = parser.add_mutually_exclusive_group(required=True)
     source.add_argument("file", nargs="?", type=Path, help="a chain file, matrix or edge list")
     source.add_argument("--rule", metavar="TEXT", help="a count model: the next value of X")
-    parser.add_argument("--start", metavar="STATE", help="the starting state or count")
+    parser.add_argument("--start", metavar="STATE", help='a state, a count, or "a: 1/2, b: 1/2"')
     add_reading_arguments(parser)
 
 
@@ -46,7 +46,7 @@ def chosen_model(arguments: argparse.Namespace) -> Model:
     model = model.with_values(values)
     if getattr(arguments, "start", None) is None:
         return _moving_start(model) if getattr(arguments, "rule", None) is not None else model
-    start = {state_id(model, arguments.start): Fraction(1)}
+    start = read_start(model, arguments.start)
     return replace(model, setup=replace(model.setup, start=start, start_stationary=False))
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Generic, TypeVar
 
 import numpy as np
@@ -120,6 +121,12 @@ def escape_pulls(rule: Rule, counts: Floats) -> Floats:
         return 2 * mean / law.atoms.mean((law.changes - mean[law.atoms.rows]) ** 2)
 
 
+@lru_cache(maxsize=2)
+def _pulls_on_ladder(rule: Rule) -> tuple[Floats, Floats]:
+    rungs = ladder(rule)
+    return rungs, escape_pulls(rule, rungs)
+
+
 def _steady_decay(found: Survey, high: int) -> float:
     """The s with E[exp(-sΔ)] = 1 at the top of a cut, or 0 if it is of no use beyond there.
 
@@ -128,17 +135,19 @@ def _steady_decay(found: Survey, high: int) -> float:
     """
     if found.tail.fate is not Fate.ESCAPES or found.structure.spacing > 1:
         return 0.0
-    rungs = ladder(found.rule, high)
-    pulls = escape_pulls(found.rule, rungs[rungs >= high])
-    if not (0 < pulls[0] * high < 60 and np.ptp(pulls) <= 1e-6 * pulls[0]):
+    pull = float(escape_pulls(found.rule, np.array([float(high)]))[0])
+    if not 0 < pull * high < 60:
         return 0.0
-    law, decay = step_law(found.rule, high), float(pulls[0])
+    rungs, pulls = _pulls_on_ladder(found.rule)
+    if not np.abs(pulls[rungs >= high] - pull).max() <= 1e-6 * pull:
+        return 0.0
+    law, decay = step_law(found.rule, high), pull
     if decay * np.abs(law.changes).max() > _STEEPEST_TILT:
         return 0.0
     for _ in range(12):
         gains = np.expm1(-decay * law.changes)
         decay += float(law.atoms.mean(gains)[0] / law.atoms.mean(law.changes * (1 + gains))[0])
-    return decay if 0.5 < decay / pulls[0] < 2 else 0.0
+    return decay if 0.5 < decay / pull < 2 else 0.0
 
 
 def doubling_cuts(found: Survey, sources: Sequence[int] | Ints, depth: float) -> Iterator[Cut]:

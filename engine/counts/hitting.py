@@ -45,12 +45,16 @@ class Hitting:
         return np.where(self.certain, self.mean_if_arriving, unsure)
 
     @property
+    def is_certain_from_start(self) -> bool:
+        return bool(self.certain[np.isin(self.counts, [count for count, _ in self.origin])].all())
+
+    @property
     def from_start(self) -> tuple[float, float, float]:
         """The probability, the mean time, and the mean among the runs that arrive."""
         counts, weights = np.array(self.origin).T
         at = np.searchsorted(self.counts, counts)
         arriving = weights * self.probability[at]
-        chance = 1.0 if self.certain[at].all() else float(arriving.sum())
+        chance = 1.0 if self.is_certain_from_start else float(arriving.sum())
         times = float(arriving[arriving > 0] @ self.mean_if_arriving[at][arriving > 0])
         return chance, float(weights @ self.mean[at]), times / chance if chance else np.nan
 

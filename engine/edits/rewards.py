@@ -1,5 +1,6 @@
 """Adding, naming and filling in rewards."""
 
+import re
 from dataclasses import replace
 from itertools import count
 from typing import Any
@@ -9,6 +10,7 @@ from engine.expressions import evaluate, names, parse
 from engine.model import Edge, Model, Reward
 
 MOST_REWARDS = 20
+_AMOUNT = re.compile(r"=?(-?)([£$€]?)\s*((?:[1-9]\d{0,2}(?:,\d{3})+|\d+)(?:\.\d+)?)")
 
 
 def add_reward(model: Model) -> Model:
@@ -45,19 +47,23 @@ def set_value(model: Model, index: int, place: int | Edge, formula: str) -> Mode
     """An empty formula clears the value of this state or transition."""
     field = "edges" if isinstance(place, tuple) else "states"
     values = {at: text for at, text in getattr(model.rewards[index], field).items() if at != place}
-    if formula := formula.strip():
-        _refuse_grouped_digits(formula)
+    if formula := _plain_amount(formula.strip()):
         parse(formula)
         values[place] = formula
     return _changed(model, index, **{field: values})
 
 
-def _refuse_grouped_digits(formula: str) -> None:
-    whole, comma, rest = formula.lstrip("-=").partition(",")
-    if comma and whole.isdecimal() and int(whole) and len(rest) == 3 and rest.isdecimal():
+def _plain_amount(formula: str) -> str:
+    """Money as people write it, such as £11,285.50, without its sign and its commas."""
+    if not (amount := _AMOUNT.fullmatch(formula)):
+        return formula
+    minus, currency, digits = amount.groups()
+    if digits.count(",") == 1 and "." not in digits and currency not in ("£", "$"):
         raise MarkovError(
-            f"“{formula}” can be read two ways. Write {whole}{rest} or {whole}.{rest}."
+            f"“{formula}” can be read two ways. "
+            f"Write {digits.replace(',', '')} or {digits.replace(',', '.')}."
         )
+    return minus + digits.replace(",", "")
 
 
 def _changed(model: Model, index: int, **fields: Any) -> Model:

@@ -11,7 +11,7 @@ from engine.counts.long_run import LongRun, Settled, long_run
 from engine.counts.rule import CEILING_TEXT, Rule, origin_of
 from engine.counts.verdict import Survey, Verdict, survey
 from engine.explanation.counts_figures import drift_figure, law_figure
-from engine.explanation.counts_hitting import cut_note, hitting_view, start_text, sure_digits
+from engine.explanation.counts_hitting import cut_note, hitting_view, origin_text, sure_digits
 from engine.model import Model
 from engine.presentation.blocks import Block, Column, Fold, Table, Text
 from engine.presentation.figures import Axis, Figure, Line
@@ -21,7 +21,7 @@ _SHOWN = 1e-12
 _MOST_CLASSES = 4
 
 
-def _survey(model: Model) -> Survey:
+def survey_of(model: Model) -> Survey:
     return survey(Rule.from_model(model), origin_of(model))
 
 
@@ -34,7 +34,7 @@ def _stuck(found: Survey) -> list[str]:
 
 
 def rule_headline(model: Model) -> list[Block]:
-    found = _survey(model)
+    found = survey_of(model)
     stuck, several = _stuck(found), len(found.structure.closed) > 1
     if found.verdict is Verdict.SETTLES:
         sentence = (
@@ -45,7 +45,7 @@ def rule_headline(model: Model) -> list[Block]:
         )
     elif found.verdict is Verdict.ABSORBED:
         where = f"at {stuck[0]}" if len(stuck) == 1 else f"at one of {listed(stuck, 4)}"
-        sentence = f"Absorbed: from {start_text(found.origin)}, every run ends stuck {where}."
+        sentence = f"Absorbed: from {origin_text(found.origin)}, every run ends stuck {where}."
     elif found.verdict is Verdict.WANDERS:
         sentence = (
             "Wanders: a run that is not caught in a closed class keeps coming back, but "
@@ -68,10 +68,13 @@ def _chance_of_exploding(result: LongRun) -> str:
     other = "dies out" if stuck == ["0"] and len(found.finite_sets) == 1 else "is trapped"
     if np.isnan(result.lost):
         return f"May explode: a run either {other} or grows without limit."
-    digits = min(sure_digits(result.error), 4)
+    trapped = float(result.weights.sum())
+    chance = number_text(trapped, min(sure_digits(result.error), 4))
+    # Both endings are possible, however the probability rounds.
+    chance = {"0": "just above 0", "1": "just under 1"}.get(chance, chance)
     return (
-        f"May explode: from {start_text(found.origin)}, a run {other} with probability "
-        f"{number_text(result.weights.sum(), digits)}, and otherwise grows without limit."
+        f"May explode: from {origin_text(found.origin)}, a run {other} with probability {chance}, "
+        "and otherwise grows without limit."
     )
 
 
@@ -96,7 +99,7 @@ def _remarks(result: LongRun) -> list[str]:
     found, remarks = result.survey, []
     stuck = _stuck(found)
     if found.structure.reached.size == 1 and not found.structure.is_open:
-        return [f"Nothing moves at {start_text(found.origin)}. Choose another start to see more."]
+        return [f"Nothing moves at {origin_text(found.origin)}. Choose another start to see more."]
     if found.verdict is Verdict.EXPLODES and stuck:
         place = "zero" if stuck[0] == "0" else stuck[0]
         remarks.append(
@@ -137,7 +140,7 @@ def _endings(result: LongRun) -> list[Block]:
     digits = sure_digits(result.error)
     columns = [Column("ending", names), Column("probability", chances, "bar", decimals=digits)]
     blocks: list[Block] = [
-        Table(f"How a run from {start_text(result.survey.origin)} ends", columns)
+        Table(f"How a run from {origin_text(result.survey.origin)} ends", columns)
     ]
     return blocks + cut_note(0, result.high, result.error)
 
@@ -187,7 +190,7 @@ def _evidence(found: Survey) -> list[str]:
     lines = [found.tail.evidence]
     if stuck := _stuck(found):
         lines.append(
-            f"{listed(stuck)} can be reached from {start_text(found.origin)}, and never left."
+            f"{listed(stuck)} can be reached from {origin_text(found.origin)}, and never left."
         )
     elif not found.finite_sets:
         lines.append("No count, or finite set of counts, traps a run.")
@@ -195,7 +198,7 @@ def _evidence(found: Survey) -> list[str]:
 
 
 def _drift_view(model: Model) -> list[Block]:
-    found = _survey(model)
+    found = survey_of(model)
     drift, points = found.drift, found.drift.fixed_points
     text = "The drift is the mean change in one step."
     if drift.growth is not None:
@@ -269,7 +272,7 @@ RULE_VIEWS: dict[str, Callable[[Model], list[Block]]] = {
 
 
 def _asks_about_hitting(model: Model) -> bool:
-    return bool(model.setup.targets) or "0" in _stuck(_survey(model))
+    return bool(model.setup.targets) or "0" in _stuck(survey_of(model))
 
 
 def rule_blocks(model: Model) -> list[Block]:

@@ -28,7 +28,9 @@ def law_figure(
     mark = Line(counts, chances) if many else Bars(counts, chances, thickness=0.8)
     room = max(1.0, 0.03 * (high - low), (8 - high + low) / 2)
     across = Axis(label, (max(low - room, -0.6), high + room), whole=True)
-    return Figure(title, across, Axis("probability", (0, 1.1 * chances.max())), [mark, *more])
+    # A guide's label needs room above the tallest bar.
+    up = Axis("probability", (0, (1.3 if more else 1.1) * chances.max()))
+    return Figure(title, across, up, [mark, *more])
 
 
 @dataclass(frozen=True, eq=False)

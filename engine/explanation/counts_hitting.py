@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from engine.counts.hitting import hitting_of
+from engine.counts.hitting import Hitting, hitting_of
 from engine.counts.rule import Origin
 from engine.model import Model
 from engine.presentation.blocks import Block, Column, Fold, Table, Text
@@ -10,7 +10,7 @@ from engine.presentation.figures import Axis, Figure, Line
 from engine.presentation.numbers import listed, number_text
 
 
-def start_text(origin: Origin) -> str:
+def origin_text(origin: Origin) -> str:
     return f"{origin[0][0]:,}" if len(origin) == 1 else "this start"
 
 
@@ -32,36 +32,42 @@ def cut_note(low: int, high: int | None, error: float) -> list[Block]:
     return [Text(text, "note")]
 
 
+def _goal(result: Hitting) -> str:
+    targets, avoid = (
+        listed([f"{count:,}" for count in counts], last="or")
+        for counts in (result.targets, result.avoid)
+    )
+    return f"{targets} before {avoid}" if avoid else targets
+
+
+def _answer(result: Hitting) -> str:
+    (chance, mean, if_arriving), goal = result.from_start, _goal(result)
+    if np.isnan(chance):
+        return f"The chance of reaching {goal} could not be found accurately, so is not shown."
+    opening = f"From {origin_text(result.origin)}, a run reaches {goal}"
+    if chance == 0:
+        return f"{opening} with probability 0, or too little to compute."
+    if np.isfinite(mean):
+        return f"{opening} for certain, after {number_text(mean, 6)} steps on average."
+    if result.is_certain_from_start:
+        time = "infinite" if mean == np.inf else "finite, but could not be found accurately"
+        return f"{opening} for certain. The mean time that it takes is {time}."
+    likely = number_text(chance, sure_digits(result.error) if result.error < 1 else 10)
+    text = f"{opening} with probability {'just under 1' if likely == '1' else likely}."
+    if np.isfinite(if_arriving):
+        text += f" Those that do take {number_text(if_arriving)} steps on average."
+    return text
+
+
 def hitting_view(model: Model) -> list[Block]:
     result = hitting_of(model)
-    chance, mean, if_arriving = result.from_start
-    goal = listed([f"{count:,}" for count in result.targets]).replace(" and ", " or ")
-    if result.avoid:
-        goal += " before " + listed([f"{count:,}" for count in result.avoid]).replace(
-            " and ", " or "
-        )
-    digits = sure_digits(result.error) if result.error < 1 else 10
-    text = f"From {start_text(result.origin)}, a run "
-    if np.isnan(chance):
-        text = f"The chance of reaching {goal} was still moving at the widest cut, so is not shown."
-    elif chance == 0:
-        text += f"reaches {goal} with probability 0, or too little to compute."
-    elif mean == np.inf and chance == 1 and result.certain.any():
-        text += f"reaches {goal} for certain, but the mean time that it takes is infinite."
-    elif chance == 1 and np.isnan(mean):
-        text += f"reaches {goal} for certain. The mean time is finite, but too long to compute."
-    elif np.isfinite(mean):
-        text += f"reaches {goal} for certain, after {number_text(mean, 6)} steps on average."
-    else:
-        text += f"reaches {goal} with probability {number_text(chance, digits)}."
-        if np.isfinite(if_arriving):
-            text += f" Those that do take {number_text(if_arriving)} steps on average."
+    goal = _goal(result)
     sure = bool(result.certain.all())
     name, values = ("mean steps", result.mean) if sure else ("probability", result.probability)
     shown = np.isfinite(values) & (
         sure | (values >= 1e-3) | (result.counts <= result.origin[-1][0])
     )
-    blocks: list[Block] = [Text(text)]
+    blocks: list[Block] = [Text(_answer(result))]
     if np.count_nonzero(shown) > 1:
         line = Line(result.counts[shown], values[shown])
         blocks.append(Figure(f"Reaching {goal}", Axis("start", whole=True), Axis(name), [line]))

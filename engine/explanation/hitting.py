@@ -62,9 +62,9 @@ def hitting_summary(question: Question) -> list[Block]:
 
 def _answer(question: Question, result: Hitting) -> Text:
     chain, begun = question.chain, question.start > 0
-    goal = state_list(chain, question.targets).replace("” and ", "” or ")
+    goal = state_list(chain, question.targets, last="or")
     if question.avoid:
-        goal += " before " + state_list(chain, question.avoid).replace("” and ", "” or ")
+        goal += " before " + state_list(chain, question.avoid, last="or")
     chance, mean = map(single, result.from_start(question.start))
     opening = f"From {question.start_words} the chain"
     if result.targets[begun].all():

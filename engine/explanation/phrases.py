@@ -33,13 +33,11 @@ def quoted(chain: Chain, state: int) -> str:
     return f"“{chain.states[state]}”"
 
 
-def _some(chain: Chain, states: Collection[int] | Ints, most: int) -> Sequence[str]:
+def state_list(
+    chain: Chain, states: Collection[int] | Ints, most: int = 4, last: str = "and"
+) -> str:
     chosen = states if isinstance(states, np.ndarray) else np.array(sorted(states), dtype=np.int64)
-    return Lazy(len(chosen), lambda index: quoted(chain, chosen[index]) if index < most else "")
-
-
-def state_list(chain: Chain, states: Collection[int] | Ints, most: int = 4) -> str:
-    return listed(_some(chain, states, most), most)
+    return listed(Lazy(len(chosen), lambda index: quoted(chain, chosen[index])), most, last)
 
 
 def class_text(chain: Chain, label: int, most: int = 4) -> str:

@@ -11,6 +11,7 @@ from engine.analysis.outcomes import reward_targets
 from engine.arrays import Floats
 from engine.chain import Chain, Kind
 from engine.errors import LimitError
+from engine.explanation.phrases import state_list
 from engine.model import Model, Timing
 from engine.presentation.blocks import Block, Column, Fold, Table, Text
 from engine.presentation.figures import Axis, Band, Figure, Mark
@@ -51,7 +52,7 @@ def reward_blocks(model: Model, chain: Chain) -> list[Block]:
     found, targets, setup = totals(model, chain), reward_targets(model, chain), model.setup
     in_steps = chain.kind is Kind.STEPS
     span = counted(setup.horizon, "step") if in_steps else f"a time of {setup.horizon:,}"
-    goal = listed([chain.states[each] for each in targets[:9]], 3).replace(" and ", " or ")
+    goal = state_list(chain, targets, 3, "or")
     discounts = [rewards.gains_of(model, chain, each).discount for each in model.rewards]
 
     def column(key: str, name: str, tip: str) -> Column:

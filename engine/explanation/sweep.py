@@ -22,8 +22,10 @@ def sweep_blocks(found: Sweep, parameter: Parameter) -> list[Block]:
         Line(found.values, drawn),
         Guide(now, label=f"{name} = {number_text(now)}"),
     ]
-    if len(drawn) <= _FEW_POINTS:
-        marks.append(Points(found.values, drawn, size=5))
+    # A line cannot show a point between two gaps, as when only whole values are allowed.
+    joined = np.r_[finite[1:], False] | np.r_[False, finite[:-1]]
+    if (dotted := finite & (~joined | (len(drawn) <= _FEW_POINTS))).any():
+        marks.append(Points(found.values[dotted], drawn[dotted], size=5))
     low, high = drawn.min(where=finite, initial=np.inf), drawn.max(where=finite, initial=-np.inf)
     span = f"as {name} goes from {number_text(parameter.low)} to {number_text(parameter.high)}"
     if not finite.any():
@@ -36,10 +38,14 @@ def sweep_blocks(found: Sweep, parameter: Parameter) -> list[Block]:
     up = Axis("probability" if found.outcome.is_probability else "", log=bool(0 < 1e4 * low < high))
     reasons = [found.reasons.get(at, "") for at in found.values.tolist()]
     columns = [Column(name, found.values), Column(title, found.results), Column("Gap", reasons)]
+    gaps = _gaps(found, name)
+    if len(gaps) > _MOST_GAPS:
+        more = f"There are {len(gaps) - _MOST_GAPS + 1} more gaps. The table gives their reasons."
+        gaps[_MOST_GAPS - 1 :] = [Text(more, "note")]
     return [
         Text(sentence, "answer"),
         Figure(title, across, up, marks),
-        *_gaps(found, name)[:_MOST_GAPS],
+        *gaps,
         Fold("The values", [Table(f"Sweep of {name}", columns[: 3 if found.reasons else 2])]),
     ]
 

@@ -39,9 +39,9 @@ def counted(count: int, noun: str, plural: str = "") -> str:
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
 
 
-def listed(words: Sequence[str], most: int = 6) -> str:
+def listed(words: Sequence[str], most: int = 6, last: str = "and") -> str:
     """Join as "a, b and c", or "a, b and 7 more"."""
     shown = list(words[:most])
     if len(words) > most:
         shown[-1] = f"{len(words) - most + 1:,} more"
-    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+    return f" {last} ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))

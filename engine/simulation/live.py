@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from engine.analysis import graph
 from engine.analysis.classes import classes
 from engine.arrays import Floats
 from engine.chain import Chain
@@ -34,6 +35,13 @@ class Moment:
 
     time: float
     label: str
+
+
+def _move_alike(old: Process, new: Process) -> bool:
+    """As they do when a slider that only a reward uses is moved."""
+    if isinstance(old, Rule) or isinstance(new, Rule):
+        return old == new
+    return all(map(np.array_equal, graph.entries(old.matrix), graph.entries(new.matrix)))
 
 
 class Live:
@@ -71,7 +79,8 @@ class Live:
     def follow(self, model: Model, process: Process, theory: Theory | None) -> None:
         """Take up an edit that left the states as they were. A rule that can fail is refused."""
         old = self.model
-        has_changed = (old.values, old.edges) != (model.values, model.edges)
+        is_edited = (old.values, old.edges) != (model.values, model.edges)
+        has_changed = is_edited and not _move_alike(self.process, process)
         if has_changed and isinstance(process, Rule):
             survey(process, origin_of(model))
         self.model = model

@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable
 
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QFontMetrics
 from PySide6.QtWidgets import (
     QCheckBox,
     QComboBox,
@@ -27,6 +28,7 @@ from gui.widgets.busy import BusyBar
 from gui.widgets.start_picker import StartPicker
 
 _SPEEDS = (1, 2, 3, 5, 10, 20, 50, 100, 300, 1_000, 10_000, 100_000, 1_000_000, math.inf)
+_SPEED_WORDS = {1_000_000: "10⁶/s", math.inf: "full speed"}
 _FIRST_SPEED = 10
 _FIRST_SPEED_FOR_COUNTS = 50
 
@@ -54,7 +56,6 @@ class SimulationPanel(QWidget):
         self._document = document
         self.driver = driver = Driver(document, self)
         self.run = button("Run", self._toggle, primary=True)
-        self.run.setMinimumWidth(self.fontMetrics().horizontalAdvance("Pause") + 36)
         self.step = button("Step", driver.step, tip="Take one step.")
         self.reset = button("Reset", driver.reset, tip="Go back to the start, with the same seed.")
         self.speed = QSlider(Qt.Orientation.Horizontal)
@@ -64,7 +65,6 @@ class SimulationPanel(QWidget):
         self.speed.setMinimumWidth(60)
         self.speed.setMaximumWidth(160)
         self._speed_text = Label(role="note")
-        self._speed_text.setMinimumWidth(self.fontMetrics().horizontalAdvance("1,000,000/s"))
         self.runs = self._number("runs", "Change the number of runs", 1, MOST_RUNS)
         self.seed = self._number("seed", "Change the seed", 0, 2**31 - 1)
         self.start = StartPicker(document)
@@ -80,12 +80,13 @@ class SimulationPanel(QWidget):
         self.note = Label(role="note", wrap=True)
         # Its text must not move the plots as it changes.
         self.note.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
-        self.note.setFixedHeight(2 * self.fontMetrics().height())
         self.problem = Label(role="note", wrap=True)
         self.problem.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self._chose_axis = False
         self._is_rule: bool | None = None
         self._lay_out()
+        self._fit_text()
+        theme.events.changed.connect(self._fit_text)
         self.speed.valueChanged.connect(self._set_speed)
         self.log.clicked.connect(self._keep_axis)
         self.log.toggled.connect(self._choose_plots)
@@ -110,7 +111,6 @@ class SimulationPanel(QWidget):
         box = QSpinBox(minimum=least, maximum=most)
         box.setKeyboardTracking(False)
         box.setAccessibleName(field.title())
-        box.setFixedWidth(self.fontMetrics().horizontalAdvance("10000") + 34)
         box.valueChanged.connect(
             lambda value: self._document.edit_setup(label, field, **{field: value})
         )
@@ -142,6 +142,17 @@ class SimulationPanel(QWidget):
         layout.setStretch(1, 1)
         self.setLayout(layout)
 
+    def _fit_text(self) -> None:
+        """Room for the longest text of each control, so that none moves as it changes."""
+        metrics = QFontMetrics(theme.font())
+        width = metrics.horizontalAdvance
+        self.run.setMinimumWidth(width("Pause") + 36)
+        self._speed_text.setMinimumWidth(width("full speed"))
+        for field in (self.runs, self.seed):
+            field.setFixedWidth(width("10000") + 34)
+        self.start.setMinimumWidth(width("10000") + 34)
+        self.note.setFixedHeight(2 * QFontMetrics(theme.font(0.92)).height())
+
     def _toggle(self) -> None:
         if self.driver.is_running:
             self.driver.pause()
@@ -150,7 +161,7 @@ class SimulationPanel(QWidget):
 
     def _set_speed(self) -> None:
         speed = self.driver.speed = _SPEEDS[self.speed.value()]
-        self._speed_text.setText("full speed" if speed == math.inf else f"{speed:,}/s")
+        self._speed_text.setText(_SPEED_WORDS.get(speed, f"{speed:,}/s"))
 
     def _keep_axis(self) -> None:
         self._chose_axis = True

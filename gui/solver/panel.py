@@ -4,7 +4,8 @@ from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QStackedWidget, QTabBar, QWidget
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QComboBox, QStackedWidget, QTabBar, QWidget
 
 from engine.building import describe_problems
 from engine.chain import Kind
@@ -15,7 +16,7 @@ from engine.presentation.blocks import Block, Text
 from gui import theme
 from gui.document import Change, Document, Overlay
 from gui.solver.registry import VIEWS, Entry
-from gui.solver.view import Answer, Job, SolverView, final_blocks
+from gui.solver.view import WAITING, Answer, Job, SolverView, final_blocks
 from gui.widgets.basics import Label, column, holder
 
 
@@ -49,16 +50,21 @@ class SolverPanel(QWidget):
         self.tabs.setAccessibleName("Solver views")
         self.tabs.setExpanding(False)
         self.tabs.setElideMode(Qt.TextElideMode.ElideNone)
+        self.menu = QComboBox()
+        self.menu.setAccessibleName("Solver views")
         self._waiting = Label(role="note", wrap=True)
         self._stack = QStackedWidget()
         self._stack.addWidget(holder(column(self._waiting, None, margin=theme.GAP)))
-        top = column(self.headline, self.problem)
+        top = column(self.headline, self.problem, self.menu)
         top.setContentsMargins(theme.GAP, theme.GAP, theme.GAP, theme.GAP // 2)
         layout = column(top, self.tabs, self._stack)
         layout.setSpacing(0)
         layout.setStretchFactor(self._stack, 1)
         self.setLayout(layout)
         self.tabs.currentChanged.connect(self._show_view)
+        self.tabs.currentChanged.connect(self.menu.setCurrentIndex)
+        self.menu.activated.connect(self.tabs.setCurrentIndex)
+        theme.events.changed.connect(self._fit_tabs)
         document.changed.connect(self._follow)
         self._follow(~Change(0))
 
@@ -73,6 +79,15 @@ class SolverPanel(QWidget):
             return partial(list, [Text(self.problem.text(), "warning")])
         sections = [(entry.title, self._view_of(entry).report_jobs()) for entry in self._entries]
         return partial(_report, [("", [self._headline_job()]), *sections])
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._fit_tabs()
+
+    def _fit_tabs(self) -> None:
+        """Tabs that would be cut off give way to a menu."""
+        fits = self.tabs.sizeHint().width() <= self.width()
+        self.tabs.setVisible(fits)
+        self.menu.setHidden(fits)
 
     @property
     def _is_solvable(self) -> bool:
@@ -94,7 +109,7 @@ class SolverPanel(QWidget):
             self.headline.start(self._headline_job() if self._is_solvable else None)
             self.problem.show_text(describe_problems(model, self._document.built))
             self._waiting.setText(
-                "The answers appear here as soon as that is mended."
+                WAITING
                 if model.states
                 else "Double-click the diagram to add a state, or open an example."
             )
@@ -114,6 +129,10 @@ class SolverPanel(QWidget):
             if entry.title == title:
                 self.tabs.setCurrentIndex(index)
         self.tabs.blockSignals(False)
+        self.menu.clear()
+        self.menu.addItems([entry.title for entry in entries])
+        self.menu.setCurrentIndex(self.tabs.currentIndex())
+        self._fit_tabs()
 
     def _view_of(self, entry: Entry) -> SolverView:
         if entry not in self._views:

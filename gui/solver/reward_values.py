@@ -4,7 +4,7 @@ from typing import Any
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, Qt, Signal
 from PySide6.QtGui import QKeyEvent
-from PySide6.QtWidgets import QHeaderView, QTableView
+from PySide6.QtWidgets import QAbstractItemDelegate, QHeaderView, QTableView, QWidget
 
 from engine.edits import rewards as edits
 from engine.errors import MarkovError
@@ -33,6 +33,7 @@ class _Cells(QAbstractTableModel):
         self._document = document
         self._model = Model()
         self._edges: list[Edge] = []
+        self.was_refused = False
 
     def refresh(self) -> None:
         old, new = self._model, self._document.model
@@ -97,8 +98,10 @@ class _Cells(QAbstractTableModel):
             else:
                 edited = edits.set_value(model, which, self._place(index.row()), value)
         except MarkovError as error:
+            self.was_refused = True
             self.refused.emit(str(error))
             return False
+        self.was_refused = False
         self.refused.emit("")
         self._document.edit(edited, "Edit a reward")
         return True
@@ -135,8 +138,18 @@ class RewardValues(QTableView):
         if event.key() in (Qt.Key.Key_Delete, Qt.Key.Key_Backspace) and index.isValid():
             self.cells.setData(index, "")
         elif event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
-            # Enter moves down, as in a spreadsheet. An open editor has already been accepted.
-            below = index.siblingAtRow(min(index.row() + 1, self.cells.rowCount() - 1))
-            self.setCurrentIndex(below)
+            if self.state() != QTableView.State.EditingState:
+                self._move_down()
         else:
             super().keyPressEvent(event)
+
+    def closeEditor(self, editor: QWidget, hint: QAbstractItemDelegate.EndEditHint) -> None:
+        super().closeEditor(editor, hint)
+        by_enter = hint == QAbstractItemDelegate.EndEditHint.SubmitModelCache
+        if by_enter and not self.cells.was_refused:
+            self._move_down()
+
+    def _move_down(self) -> None:
+        """As Enter does in a spreadsheet."""
+        index = self.currentIndex()
+        self.setCurrentIndex(index.siblingAtRow(min(index.row() + 1, self.cells.rowCount() - 1)))

@@ -28,6 +28,7 @@ class RewardsView(SolverView):
         self.horizon = QSpinBox(minimum=1, maximum=10**9)
         self.horizon.setKeyboardTracking(False)
         self.horizon.setAccessibleName("Horizon")
+        self.horizon.setMinimumWidth(4 * self.fontMetrics().height())
         self.horizon.setMaximumWidth(8 * self.fontMetrics().height())
         self.horizon.valueChanged.connect(self._set_horizon)
         self.timing = QComboBox()

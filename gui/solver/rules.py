@@ -2,17 +2,23 @@
 
 from functools import partial
 
+from engine.errors import MarkovError
 from engine.model import Model
-from engine.presentation.blocks import Block
+from engine.presentation.blocks import Block, Text
 from gui.document import Document
 from gui.solver.targets import TargetPicker
-from gui.solver.view import Job, SolverView
+from gui.solver.view import WAITING, Job, SolverView
 
 
 def _blocks(title: str, model: Model) -> list[Block]:
     # Imported here, on the job's thread, as it loads SciPy.
-    from engine.explanation.counts import RULE_VIEWS
+    from engine.explanation.counts import RULE_VIEWS, survey_of
 
+    try:
+        survey_of(model)
+    except MarkovError:
+        # The headline says what is wrong.
+        return [Text(WAITING, "note")]
     return RULE_VIEWS[title](model)
 
 

@@ -17,6 +17,7 @@ from gui.widgets.busy import BusyBar
 
 # A plain function of plain data. A generator's stages are shown as they come.
 Job: TypeAlias = Callable[[], Sequence[Block] | Iterator[Sequence[Block]]]
+WAITING = "The answers appear here as soon as that is mended."
 
 
 def final_blocks(job: Job) -> list[Block]:

@@ -214,3 +214,35 @@ def test_every_view_of_every_example_answers_and_is_reported(solver):
         b.text for b in app.panel.report_job()() if isinstance(b, Text) and b.role == "heading"
     ]
     assert headings == ["Long run", "Balance", "Over time"]
+
+
+def test_a_menu_stands_in_for_tabs_that_do_not_fit(solver, qtbot):
+    app = solver("weather")
+    panel = app.panel
+    panel.resize(panel.tabs.sizeHint().width() - 10, 700)
+    qtbot.waitUntil(lambda: panel.menu.isVisible() and not panel.tabs.isVisible())
+    qtbot.keyClick(panel.menu, Qt.Key.Key_Down)
+    app.settle()
+    assert "Detailed balance fails" in app.text()
+    panel.resize(900, 700)
+    qtbot.waitUntil(lambda: panel.tabs.isVisible() and not panel.menu.isVisible())
+    assert panel.tabs.tabText(panel.tabs.currentIndex()) == "Balance"
+
+
+def test_a_fault_in_a_rule_is_told_once(solver):
+    app = solver(replace(load_example("epidemic"), rule="X - 1"))
+    assert app.text().count("At X = 0, the rule can go negative") == 1
+
+
+def test_enter_moves_down_the_reward_values_unless_one_is_refused(solver, qtbot):
+    app = solver("hiv_therapy")
+    grid = app.tab("Rewards").values
+    app.unfold("Values")
+    app.click(grid.viewport(), grid.visualRect(grid.cells.index(2, 1)).center())
+    for typed, row in (("100", 3), ("5,330", 3), ("200", 4)):
+        qtbot.keyClick(grid, typed[0])
+        qtbot.keyClicks(grid.focusWidget(), typed[1:])
+        qtbot.keyClick(grid.focusWidget(), Qt.Key.Key_Return)
+        app.settle()
+        assert grid.currentIndex().row() == row
+    assert app.document.model.rewards[1].states == {0: "100", 1: "200", 2: "11285"}

@@ -193,6 +193,8 @@ def test_formulas_are_bounded_by_size():
         ("(15, 40, 62)/117", "Right: every"),
         ("grey: 62/117, rain: 5/39, drizzle: 40/117", "Right: every"),
         ("0.128 0.342 0.530", "Right to the digits typed"),
+        ("12.8%, 34.2%, 53%", "Right to the digits typed"),
+        ("12.6%, 34.4%, 53%", "Not stationary"),
         ("15 40 62", "The proportions are right, but the values add up to 117"),
         ("0.3, 0.8, 1", "Not stationary: balance fails at “drizzle” and “grey”."),
     ],

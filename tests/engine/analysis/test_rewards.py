@@ -110,3 +110,24 @@ def test_a_new_name_in_a_reward_becomes_a_parameter_and_goes_with_it():
 def test_bad_rewards_are_refused_with_their_cause(edit, cause):
     with pytest.raises(MarkovError, match=cause):
         edit(load_example("hiv_therapy"))
+
+
+@pytest.mark.parametrize(
+    ("typed", "kept"),
+    [
+        ("£5,330", "5330"),
+        ("11,285.50", "11285.50"),
+        ("-$1,000,000", "-1000000"),
+        ("€ 40", "40"),
+        ("0,125", "0,125"),
+    ],
+)
+def test_money_is_read_as_it_is_written(typed, kept):
+    model = edits.set_value(load_example("hiv_therapy"), 1, 0, typed)
+    assert model.rewards[1].states[0] == kept
+
+
+@pytest.mark.parametrize("typed", ["5,330", "€5,330", "-5,330"])
+def test_a_comma_that_could_be_decimal_is_refused(typed):
+    with pytest.raises(MarkovError, match="two ways"):
+        edits.set_value(load_example("hiv_therapy"), 1, 0, typed)

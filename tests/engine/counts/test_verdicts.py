@@ -6,6 +6,7 @@ import pytest
 from scipy import optimize, stats
 
 from engine import cli
+from engine.chain import Kind
 from engine.counts.hitting import hitting, hitting_from_start
 from engine.counts.long_run import long_run
 from engine.counts.rule import Rule, blank_model
@@ -226,3 +227,14 @@ def test_a_reset_at_such_a_count_makes_a_cycle():
     (law,) = long_run(Rule.of("if(X/7 == 1000, 0, X + 1)"), FROM_5).classes
     assert law.period == 7001
     assert law.probabilities == pytest.approx(np.full(7001, 1 / 7001), rel=1e-12)
+
+
+def test_the_command_line_takes_a_starting_distribution(capsys):
+    ruin = "if(X > 0 and X < 10, X + 2 Bernoulli(1/2) - 1, X)"
+    cli.run("solve", ["--rule", ruin, "--start", "2: 1/2, 4: 1/2", "--json"])
+    assert json.loads(capsys.readouterr().out)["long_run"] == pytest.approx({"0": 0.7, "10": 0.3})
+
+
+def test_a_rounded_probability_does_not_pass_for_certainty():
+    model = Model(Kind.RULE, rule="Poisson(20X)", setup=Setup({1000: Fraction(1)}))
+    assert "dies out with probability just above 0" in rule_blocks(model)[0].text

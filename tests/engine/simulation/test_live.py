@@ -10,7 +10,7 @@ from engine import Chain, MarkovError, simulate
 from engine.building import build
 from engine.chain import Kind
 from engine.examples import NAMES, load_example
-from engine.model import Model, Setup
+from engine.model import Model, Reward, Setup
 from engine.presentation.figures import Bars, Guide
 from engine.presentation.scales import extent, figure_table
 from engine.simulation.frames import next_frame, theory_of
@@ -190,3 +190,10 @@ def test_every_plot_can_be_drawn_at_any_time(name):
         for plot in frame.plots:
             assert np.isfinite(extent(plot.figure)).all()
             assert figure_table(plot.figure).rows or not frame.time or not plot.figure.marks
+
+
+def test_a_slider_that_only_a_reward_uses_leaves_the_statistics_alone():
+    model = replace(example("weather"), rewards=(Reward("cost", {0: "c"}),)).with_used_parameters()
+    live = run(model, 100, Choice.OCCUPANCY).live
+    run(model.with_values({"c": Fraction(1)}), 50, Choice.OCCUPANCY, live=live)
+    assert (live.tally.elapsed, live.marks) == (150, [])
