@@ -12,7 +12,7 @@ from functools import cached_property
 import numpy as np
 
 from engine.arrays import Bools, Floats, Ints
-from engine.data.dataset import Dataset, Sample, ValueKind
+from engine.data.dataset import Dataset, Question, Sample, ValueKind
 from engine.data.setup import Choice
 from engine.errors import MarkovError
 from engine.fitting.holdout import Split, splits
@@ -20,13 +20,17 @@ from engine.fitting.plan import Plan
 from engine.fitting.protocol import Family
 from engine.fitting.scoring import FIT_ERRORS, Score, reason, score
 from engine.model import Model
-from engine.presentation.numbers import counted
+from engine.presentation.numbers import counted, number_text
 from engine.progress import checkpoint
 
 # Among this many labels, if nearly none repeats, the column holds names and not states.
 _MANY_LABELS = 200
 # Models that predict almost alike have a tiny standard error too. Such a lead is still a tie.
 _NEGLIGIBLE = 0.1
+# On a fair die, a high order is smoothed until it knows the truth, and leads by up to about this.
+_NEGLIGIBLE_FOR_STATES = 2.0
+# One wild value makes a gap and its error equally huge. To lose this much on one value is no tie.
+_RULED_OUT = 25.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,10 +71,14 @@ class Row:
 
 @dataclass(frozen=True)
 class Gap:
-    """How far one model's holdout log-likelihood is above another's, with its standard error."""
+    """How far one model's holdout log-likelihood is above another's, with its standard error.
+
+    It is `decisive` if the lower model all but rules out a value that the upper one allows.
+    """
 
     size: float
     error: float
+    decisive: bool = False
 
 
 @dataclass(frozen=True)
@@ -140,8 +148,12 @@ class Comparison:
     @cached_property
     def close(self) -> tuple[Row, ...]:
         """The contenders within one standard error of the best, the best first."""
-        gaps = self.gaps
-        return tuple(r for r in self.contenders if gaps[r].size <= max(gaps[r].error, _NEGLIGIBLE))
+        smoothed = self.data.kind is ValueKind.STATES and self.data.question is Question.SEQUENCE
+        least = _NEGLIGIBLE_FOR_STATES if smoothed else _NEGLIGIBLE
+        gaps = ((row, self.gaps[row]) for row in self.contenders)
+        return tuple(
+            row for row, gap in gaps if gap.size <= max(gap.error, least) and not gap.decisive
+        )
 
     @cached_property
     def recommended(self) -> Row | None:
@@ -159,10 +171,12 @@ class Comparison:
             return Gap(size, math.nan)
         if count <= 1:
             return Gap(size, math.inf)
-        spread = above.groups - below.groups - sizes * (size / self.held_out_size)
+        leads = above.groups - below.groups
+        spread = leads - sizes * (size / self.held_out_size)
         scale = float(np.abs(spread).max()) or 1.0
         variance = float(repeats @ (spread / scale) ** 2) * count / (count - 1)
-        return Gap(size, scale * math.sqrt(variance))
+        decisive = min(size, float((leads / sizes).max())) > _RULED_OUT
+        return Gap(size, scale * math.sqrt(variance), decisive)
 
     @cached_property
     def _groups(self) -> tuple[Ints, Floats]:
@@ -231,6 +245,8 @@ def comparing(
 ) -> Iterator[Comparison]:
     """The table as it fills, a row at a time. Whatever `earlier` has that still holds is reused."""
     _require_something_to_learn(data)
+    if not plan.candidates and data.question is not Question.CURVE:
+        _require_variety(data)
     rows = [_prepared(each, plan, data, editor) for each in plan.candidates_for(data, editor)]
     lag = max((row.family.lag for row in rows if row.family and row.waiting), default=0)
     same_rows = earlier and earlier.data is data and earlier.sample.lag == lag
@@ -267,6 +283,13 @@ def _require_something_to_learn(data: Dataset) -> None:
             f"“{data.label}” has {labels:,} different labels among {values:,} values, so almost "
             "nothing repeats. It looks like a column of names or ids. Choose another column."
         )
+
+
+def _require_variety(data: Dataset) -> None:
+    """Only a density with no spread of its own would fit, and be recommended for want of rivals."""
+    if data.kind is ValueKind.NUMBERS and np.nanmin(data.values) == np.nanmax(data.values):
+        value = number_text(float(np.nanmin(data.values)), 10)
+        raise MarkovError(f"Every value is {value}, so there is nothing to predict.")
 
 
 def _prepared(candidate: Choice, plan: Plan, data: Dataset, editor: Model | None) -> Row:

@@ -51,9 +51,11 @@ def verdict(comparison: Comparison) -> Verdict:
 def _reasons(comparison: Comparison, best: Row, chosen: Row) -> str:
     gaps = comparison.gaps
     if chosen is not best:
+        gap = gaps[chosen]
+        near = "within one standard error of" if gap.size <= gap.error else "that is as good as"
         return (
-            "It is the simplest model within one standard error of the best. The data cannot tell "
-            f"it from {best.title}, which leads {_lead(gaps[chosen])}."
+            f"It is the simplest model {near} the best. The data cannot tell it from "
+            f"{best.title}, which leads {_lead(gap)}."
         )
     if len(comparison.contenders) == 1:
         return "It is the only sound model that gives all the held-out data a chance."
@@ -64,9 +66,18 @@ def _reasons(comparison: Comparison, best: Row, chosen: Row) -> str:
             f"from {listed([row.title for row in ties], 3)}: it leads {_lead(gaps[ties[0]])}."
         )
     others = comparison.contenders[1:]
-    rival = min(others, key=lambda row: gaps[row].size / (gaps[row].error or 1e-300))
-    how = "clearly" if gaps[rival].size >= _CLEAR * gaps[rival].error else "narrowly"
-    return f"It {how} predicts new data best: it leads {rival.title} {_lead(gaps[rival])}."
+    rival = min(others, key=lambda row: _certainty(gaps[row]))
+    gap = gaps[rival]
+    how = "clearly" if _certainty(gap) >= _CLEAR else "narrowly"
+    text = f"It {how} predicts new data best: it leads {rival.title} {_lead(gap)}."
+    if gap.decisive and gap.size < _CLEAR * gap.error:
+        text += f" {rival.title} all but rules out some of the held-out values."
+    return text
+
+
+def _certainty(gap: Gap) -> float:
+    """The lead, in standard errors."""
+    return max(gap.size / (gap.error or 1e-300), _CLEAR * gap.decisive)
 
 
 def _without_holdout(comparison: Comparison) -> Verdict:

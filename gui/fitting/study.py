@@ -114,7 +114,7 @@ class Study(QObject):
 
     def use_defaults(self) -> None:
         self._picked = None
-        self.edit(Plan(holdout=self.plan.holdout))
+        self.edit(replace(self.plan, candidates=()))
 
     def set_option(self, setting: Setting, value: Value) -> None:
         """Change a setting of the selected row, which stays selected whatever then ranks first."""

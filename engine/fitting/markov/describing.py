@@ -202,7 +202,8 @@ def _shares_of_time(table: Transitions, end: int | None, empty_rows: EmptyRows) 
 def _long_run(fit: "ChainFit", sample: Sample, draws: Sequence[Transitions]) -> list[Block]:
     table, end = fit.transitions, sample.data.end
     if end is not None:
-        return [Text("Every journey ends. Open the chain to see where journeys go.", "note")]
+        how = "For the chance of reaching a state from each other, open the chain and see Hitting."
+        return [Text(f"Every journey ends. {how}", "note")]
     if max(len(table.contexts), table.size) > _MOST_LONG_RUN_STATES:
         return [Text("Open the chain to see its stationary distribution.", "note")]
     empty_rows = EmptyRows.ABSORBING if fit.empty_rows is EmptyRows.BLANK else fit.empty_rows

@@ -17,7 +17,7 @@ PSEUDO_COUNT = Setting(
     "Pseudo-count",
     "strength",
     tip="Added to every count before predicting, so that an unseen step is not impossible.",
-    grid=tuple(float(f"{digit}e{power}") for power in range(-5, 3) for digit in (1, 2, 5)),
+    grid=tuple(float(f"{digit}e{power}") for power in range(-5, 5) for digit in (1, 2, 5)),
     presets={"None": 0.0, "Add one (Laplace)": 1.0},
     shared=True,
 )

@@ -21,7 +21,7 @@ from engine.fitting.protocol import Family, Fit, Nesting, Offer, Setting
 from engine.fitting.timed.estimation import Rates, Records, Visits, best_rates, log_rate_errors
 from engine.fitting.timed.sampling import simulate_like
 from engine.model import Model, Setup
-from engine.presentation.blocks import Block, Column, Table
+from engine.presentation.blocks import Block, Column, Table, Text
 from engine.presentation.figures import Axis, Figure, Mark, Points, Whiskers
 from engine.presentation.numbers import listed
 
@@ -95,7 +95,11 @@ class TimedFit(Fit):
         axes = Axis(f"rate per {unit}", log=True), Axis(categories=names, inverted=True)
         with np.errstate(divide="ignore"):
             stays = [Column("State", states, "state"), Column("Mean stay", 1 / rates.values.sum(1))]
+        height = sample.total(self.log_likelihoods(sample))
         return [
+            Text(
+                f"The log-likelihood is {height:,.3f}, and minus twice that is {-2 * height:,.3f}."
+            ),
             Table(f"Rates per {unit}", table),
             Figure("Rates, with 95% intervals", *axes, marks),
             Table("Time in a state before leaving it", stays),
@@ -182,6 +186,11 @@ class ContinuousTime(Family):
 
     def _listed_pairs(self, states: Sequence[str]) -> list[tuple[str, ...]]:
         if (model := self.editor) is not None:
+            if not {*map(str.casefold, model.names)} & {*map(str.casefold, states)}:
+                raise MarkovError(
+                    f"The chain has none of the data's states, {listed(states)}. Open “All rates” "
+                    "as a chain, and delete the edges that cannot happen."
+                )
             return [tuple(map(model.name_of, edge)) for edge in model.edges]
         if self.argument == _EDITOR:
             raise MarkovError("There is no editor here. Name a chain's file, or list transitions.")

@@ -113,7 +113,7 @@ def test_the_standard_error_is_that_of_the_paired_differences():
 def test_the_simplest_model_within_one_standard_error_is_chosen():
     for seed in range(40):
         table = compare(walks(40, 12, seed, np.full((3, 3), 1 / 3)), CHAINS)
-        within = [r for r in table.rows if table.gaps[r].size <= max(table.gaps[r].error, 0.1)]
+        within = [r for r in table.rows if table.gaps[r].size <= max(table.gaps[r].error, 2)]
         assert table.recommended.parameters == min(row.parameters for row in within)
         assert ("cannot tell" in verdict(table).text) == (len(within) > 1)
 
@@ -232,3 +232,31 @@ def test_a_plan_survives_its_set_up_and_bad_settings_are_named():
         Plan.from_setup(replace(setup, settings={"seed": "x"}))
     wrong = compare(walks(1, 50), replace(plan, shared={"pseudo_count": "x"}))
     assert "must be a number" in wrong.rows[0].failure
+
+
+def test_a_fair_die_is_seldom_said_to_have_memory():
+    rng, plan = np.random.default_rng(0), Plan.of(f"markov:{order}" for order in range(4))
+    dice = [Dataset.from_paths(rng.integers(6, size=2000), "123456") for _ in range(40)]
+    assert sum(compare(rolls, plan).recommended.family.lag > 0 for rolls in dice) <= 4
+
+
+def test_strict_alternation_needs_no_hidden_states():
+    assert compare(Dataset.from_sequences(["ab" * 50])).recommended.title == "Markov order 1"
+
+
+def test_a_model_that_rules_out_a_held_out_value_does_not_tie():
+    data = Dataset(
+        Question.DISTRIBUTION, ValueKind.NUMBERS, np.random.default_rng(0).gamma(1, size=500)
+    )
+    plan = replace(Plan.of(["exponential", "lognormal"]), holdout=Holdout(1))
+    values = data.values.copy()
+    values[compare(data, plan).last_held_out.argmax()] = 1e5
+    table = compare(data.with_values(values), plan)
+    gap = table.gaps[table.rows[0]]
+    assert 1e4 < gap.size < gap.error
+    assert table.recommended.title == "Log-normal"
+
+
+def test_a_constant_column_of_numbers_gets_no_recommendation():
+    with pytest.raises(MarkovError, match=r"Every value is 2\.5"):
+        compare(Dataset(Question.DISTRIBUTION, ValueKind.NUMBERS, np.full(30, 2.5)))
