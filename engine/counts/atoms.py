@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Literal
 
 import numpy as np
 
@@ -113,9 +114,34 @@ def pairs(rows: Ints, other: Atoms) -> tuple[Ints, Ints]:
     return owners, other.starts[rows][owners] + places
 
 
+def _few_pairs(left: Atoms, right: Atoms) -> bool:
+    return bool(left.lengths @ right.lengths < 150 * left.size)
+
+
+def extreme(left: Atoms, right: Atoms, sign: float) -> Atoms | None:
+    """The laws of the larger of the two, or for a sign of -1 the smaller, if that beats pairing.
+
+    Each atom keeps the chance that the other side does not beat it. Ties go to the left.
+    """
+    if _few_pairs(left, right) or np.isnan(left.values).any() or np.isnan(right.values).any():
+        return None
+    parts = []
+    for own, other in ((left, right), (right, left)):
+        side: Literal["left", "right"] = "right" if own is left else "left"
+        logs = own.logs.copy()
+        for row in range(own.size):
+            mine, theirs = (slice(*each.starts[row : row + 2]) for each in (own, other))
+            rivals, chances = (each[theirs][:: int(sign)] for each in (other.values, other.logs))
+            beaten = np.searchsorted(sign * rivals, sign * own.values[mine], side)
+            logs[mine] += np.logaddexp.accumulate(np.append(-np.inf, chances))[beaten]
+        kept = logs != -np.inf
+        parts.append((own.rows[kept], own.values[kept], logs[kept]))
+    return joined(left.size, parts)
+
+
 def convolved(left: Atoms, right: Atoms, sign: float) -> Atoms | None:
     """The laws of left + sign × right, if both are long runs of whole numbers and so worth it."""
-    if left.lengths @ right.lengths < 150 * left.size:
+    if _few_pairs(left, right):
         return None
     spans = []
     for atoms in (left, right):

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from engine.arrays import Bools, Floats, Ints
 from engine.counts.arithmetic import apply
-from engine.counts.atoms import Atoms, TooWideError, convolved, joined, pairs
+from engine.counts.atoms import Atoms, TooWideError, convolved, extreme, joined, pairs
 from engine.counts.detail import ENDLESS, Detail, Exact, Extremes
 from engine.counts.draws import FAMILIES, is_whole
 from engine.counts.rule import Rule, RuleError, is_random
@@ -206,18 +206,25 @@ class Walker:
         return self._pruned(atoms).merged() if any(map(is_random, node.arguments)) else atoms
 
     def _combined(self, name: str, left: Atoms, right: Atoms) -> Atoms:
-        detail = self.detail
-        if name in ("+", "-") and isinstance(detail, Exact) and detail.depth <= DEEPEST_PLAIN:
-            plain = min(left.rows.size, right.rows.size) > left.size
-            if plain and (total := convolved(left, right, 1 if name == "+" else -1)):
-                self.widest = max(self.widest, total.rows.size)
-                return self._pruned(total)
+        if (whole := self._without_pairing(name, left, right)) is not None:
+            self.widest = max(self.widest, whole.rows.size)
+            return self._pruned(whole)
         first, second = pairs(left.rows, right)
         self.widest = max(self.widest, first.size)
         values = apply(name, [left.values[first], right.values[second]])
         return _tidied(
             Atoms(left.size, left.rows[first], values, left.logs[first] + right.logs[second])
         )
+
+    def _without_pairing(self, name: str, left: Atoms, right: Atoms) -> Atoms | None:
+        """Two wide laws have too many pairs of atoms to list, but some operations need none."""
+        if not isinstance(self.detail, Exact) or min(left.rows.size, right.rows.size) <= left.size:
+            return None
+        if name in ("max", "min"):
+            return extreme(left, right, 1 if name == "max" else -1)
+        if name in ("+", "-") and self.detail.depth <= DEEPEST_PLAIN:
+            return convolved(left, right, 1 if name == "+" else -1)
+        return None
 
     def _pruned(self, atoms: Atoms) -> Atoms:
         if not isinstance(self.detail, Exact):

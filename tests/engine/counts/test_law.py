@@ -185,3 +185,18 @@ def test_drift_finds_fixed_points_and_follows_them():
     users = drift(Rule.of("X + Poisson(1.2) - Binomial(X, 1/14)"))
     assert users.fixed_points[0].position == pytest.approx(16.8, abs=1e-10)
     assert users.trajectory(5, 30) == pytest.approx(16.8 - 11.8 * (13 / 14) ** np.arange(31))
+
+
+@pytest.mark.parametrize("name", ["max", "min"])
+def test_the_extreme_of_two_wide_draws(name):
+    atoms = step_law(Rule.of(f"{name}(Poisson(X), Geometric(1/40))"), [30, 60]).atoms
+    values = np.arange(150)
+    for row, mean in enumerate([30, 60]):
+        joint = np.outer(
+            stats.poisson.pmf(np.arange(1500), mean), stats.geom.pmf(np.arange(1, 1501), 1 / 40)
+        )
+        results = getattr(np, f"{name}imum").outer(np.arange(1500), np.arange(1500))
+        expected = np.bincount(results.ravel(), joint.ravel())[values]
+        own = atoms.where(atoms.rows == row)
+        found = np.bincount(own.values.astype(int), own.weights, 150)[values]
+        assert found == pytest.approx(expected, rel=1e-10, abs=1e-30)
