@@ -13,21 +13,8 @@ from engine.data.recipe import ColumnType, Reading
 from engine.data.separators import ARROW
 
 USUAL_MISSING: tuple[str, ...] = (
-    *(
-        "NA",
-        "N/A",
-        "n/a",
-        "N/a",
-        "n.a.",
-        "<NA>",
-        "NaN",
-        "nan",
-        "NAN",
-        "NaT",
-        "null",
-        "NULL",
-        "Null",
-    ),
+    *("NA", "na", "N/A", "n/a", "N/a", "n.a.", "N.A.", "<NA>", "NaN", "nan", "NAN", "NaT"),
+    *("null", "NULL", "Null", "<null>", "(null)", "(blank)", "(missing)", "(Missing)"),
     *("-", "--", "---", "–", "—", "?", ".", "..", "\\N", "missing", "Missing", "MISSING"),
     *("#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!", "#NV"),
     *("-999", "-9999", "-999.0", "-9999.0", "-999.9", "-99.99"),

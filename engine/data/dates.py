@@ -26,16 +26,19 @@ _DAY = r"(?P<day>\d{1,2})(?:st|nd|rd|th|\.)?"
 _YEAR = r"'?(?P<year>\d{4}|\d{2})"
 _CLOCK = (
     r"(?P<hour>\d{1,2}):(?P<minute>\d{2})(?::(?P<second>\d{2}(?:[.,]\d+)?))?\s?(?P<half>[ap])?"
-    r"(?:\.?m\.?)?\s?(?:z|utc|gmt)?(?:(?P<sign>[-+])(?P<hours>\d{2}):?(?P<minutes>\d{2})?)?"
+    r"(?:\.?m\.?)?\s?(?:z|utc|gmt|[a-z]{1,3}t)? ?"
+    r"(?:(?P<sign>[-+])(?P<hours>\d{2}):?(?P<minutes>\d{2})?)?"
 )
-_UNORDERED = r"(?P<first>\d{1,2})(?P<mark>[-/.]) ?(?P<next>\d{1,2})[-/.] ?" + _YEAR
+_UNORDERED = r"(?P<first>\d{1,2})(?P<mark>[-/. ]) ?(?P<next>\d{1,2})[-/. ] ?" + _YEAR
 _SPELLINGS = (
-    r"(?P<year>\d{4})[-/.年](?P<month>\d{1,2})[-/.月](?P<day>\d{1,2})日?",
+    r"(?P<year>\d{4})[-/. 年](?P<month>\d{1,2})[-/. 月](?P<day>\d{1,2})日?",
     _UNORDERED,
     rf"{_DAY}[-/ ]?(?:of )?{_NAME}[-/, ]*{_YEAR}",
     rf"{_NAME}[-/ ]{_DAY}[-/, ]+{_YEAR}",
     rf"(?P<year>\d{{4}})[-/ ]{_NAME}(?:[-/ ]{_DAY})?",
-    rf"{_NAME}[-/, ]*{_YEAR}",
+    rf"{_NAME}[-/, ]*(?P<year>\d{{4}})",
+    # After a bare space, two digits are a day.
+    rf"{_NAME}(?:[-/]| ?')?(?P<year>\d{{2}})",
     r"(?P<year>\d{4})[-/m](?P<month>\d{1,2})",
     r"(?P<month>\d{1,2})[-/](?P<year>\d{4})",
     r"(?P<year>\d{4})[- ]?q(?P<quarter>[1-4])",
@@ -54,7 +57,10 @@ _YEAR_1000 = -30_610_224_000
 
 
 def _plain(texts: pl.Series) -> pl.Series:
-    return texts.str.normalize("NFKC").str.to_lowercase().str.replace(_WEEKDAY, "")
+    plain = texts.str.normalize("NFKC").str.to_lowercase().str.replace(_WEEKDAY, "")
+    # Unix puts the year after the time, and ISO 8601 may leave out the colons.
+    plain = plain.str.replace(r"^(\p{L}+) +(\d+) (\d+:.*) (\d{4})$", "$1 $2 $4 $3")
+    return plain.str.replace(r"^(\d{8}t\d\d)(\d\d)(\d\d)", "$1:$2:$3")
 
 
 def look_like_dates(texts: pl.Series) -> pl.Series:

@@ -70,7 +70,9 @@ class _Glance:
     def evidence(self, index: int) -> int:
         """Positive if the row looks like data, and negative if it does not."""
         row, total = self.texts[index], 0
-        if self._counts_up(index):
+        # Over a series with no name, pandas writes 0.
+        is_zero = index == 0 and row == ("0",) and not self.is_typed[0] and not self.recurs("0")
+        if is_zero or self._counts_up(index):
             return -1
         for y, cell in enumerate(row):
             if self.typed[index, y]:

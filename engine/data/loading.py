@@ -7,7 +7,7 @@ from functools import cache, partial
 import numpy as np
 
 from engine.arrays import Bools, Floats, Ints
-from engine.data import sequences, times
+from engine.data import sequences, times, words
 from engine.data.catalogue import credit
 from engine.data.dataset import END, Categories, Dataset, Question, ValueKind
 from engine.data.derived import passes, with_calendar, with_derived
@@ -98,7 +98,7 @@ def preview(recipe: Recipe, uses: Uses = (), plain: Table | None = None) -> Prev
             loaded = _finish(table, recipe, _BY_ROWS[recipe.shape](table, recipe, ledger), ledger)
         else:
             found = sequences.from_long(table, recipe, timeline(), ledger)
-            ledger.remarks += _order_remarks(recipe, timeline())
+            ledger.remarks += _order_remarks(table, recipe, timeline())
             loaded = _finish(table, recipe, found, ledger)
     except MarkovError as problem:
         return Preview(recipe, plain, table, problem=problem)
@@ -130,8 +130,15 @@ def _timeline(table: Table, recipe: Recipe, placed: Bools) -> times.Timeline:
     return times.timeline(time, ids, placed)
 
 
-def _order_remarks(recipe: Recipe, line: times.Timeline) -> list[str]:
-    if not recipe.time or line.is_even or not np.diff(line.ticks[:1000]).any():
+def _order_remarks(table: Table, recipe: Recipe, line: times.Timeline) -> list[str]:
+    if not recipe.time:
+        others = (each for each in table.examined if each.name not in (recipe.column, recipe.id))
+        return [
+            f"The rows are in the file's order. “{each.name}” is not used, so gaps in it go unseen."
+            for each in others
+            if words.TIME.fullmatch(each.word)
+        ][:1]
+    if line.is_even or not np.diff(line.ticks[:1000]).any():
         return []
     if recipe.question is Question.TIMED:
         return [f"The times in “{recipe.time}” are uneven, so the model is in continuous time."]

@@ -1,15 +1,18 @@
 """Guesses the shape of a table and what each column is for, where the recipe does not say."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import groupby
+from string import digits
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from engine.data import words
+from engine.data import keys, words
 from engine.data.changes import ROLES
 from engine.data.column import Column
 from engine.data.dataset import Question, ValueKind
@@ -18,7 +21,6 @@ from engine.data.recipe import ColumnType, Recipe, Shape, Uses
 from engine.data.table import Table
 from engine.errors import MarkovError
 
-_GLANCE = 20_000
 FEW_STATES = 20
 
 
@@ -44,6 +46,8 @@ def with_roles(table: Table, recipe: Recipe, uses: Uses) -> Recipe:
     free = [each for each in free if each.name != count]
     if shape is Shape.PATHS:
         texts = sorted(free, key=lambda each: (not each.holds_paths, -len(each.sample[0])))
+        tallies = [each for each in free if each.is_whole and words.TALLY.fullmatch(each.word)]
+        count = count or _first(tallies if len(tallies) == 1 else ())
         return _filled(recipe, column=_required(texts, recipe.column), count=count)
     ends = [free[y] for y in words.pair_columns([each.word for each in free]) or ()]
     ends = ends or [each for each in free if each.type is ColumnType.TEXT]
@@ -106,6 +110,7 @@ def _shape(table: Table, columns: Sequence[Column], recipe: Recipe) -> Shape:
     ends = words.pair_columns([each.word for each in columns])
     if ends and _share_labels(*(columns[y] for y in ends)):
         return Shape.PAIRS
+    columns = columns[keys.is_counter(columns[0]) and len(columns) == 4 :]
     types = [each.type for each in columns]
     is_triple = types == [ColumnType.TEXT, ColumnType.TEXT, ColumnType.NUMBER]
     return Shape.PAIRS if is_triple and _share_labels(*columns[:2]) else Shape.LONG
@@ -114,12 +119,13 @@ def _shape(table: Table, columns: Sequence[Column], recipe: Recipe) -> Shape:
 def _rows_are_times(columns: Sequence[Column], run: Sequence[Column]) -> bool:
     """Then the columns are separate series, such as one for each city."""
     others = [each for each in columns if each not in run]
-    return len(others) == 1 and _is_time(others[0]) and _repeats(others[0]) == 0
+    if words.SERIES.fullmatch(run[0].word):
+        return all(keys.is_counter(each) and not words.ID.fullmatch(each.word) for each in others)
+    return len(others) == 1 and keys.is_time(others[0]) and keys.repeats(others[0]) == 0
 
 
 def _share_labels(one: Column, other: Column) -> bool:
-    discrete = one.type is ColumnType.TEXT or one.is_whole
-    return discrete and _share_seen(other, [one]) > 0
+    return keys.is_discrete(one) and _share_seen(other, [one]) > 0
 
 
 def _wide_run(table: Table) -> list[Column]:
@@ -136,19 +142,28 @@ def _wide_run(table: Table) -> list[Column]:
 
     columns = list(table.columns.values())
     run = max((list(group) for _, group in groupby(columns, stem)), key=len)
-    if all(re.fullmatch(r"\D*\d+", each.name) for each in run):
-        run.sort(key=lambda each: natural_key(each.name))
+    numbered = [each for each in columns if re.fullmatch(r"\D*\d+", each.name)]
+    if numbered:
+        # Two series may alternate, as in state1, age1, state2, age2.
+        prefix = Counter(each.name.rstrip(digits) for each in numbered).most_common(1)[0][0]
+        series = [each for each in numbered if each.name.rstrip(digits) == prefix]
+        if len(series) >= len(run):
+            run = sorted(series, key=lambda each: natural_key(each.name))
     if len(run) < 3:
         run = [each for each in columns[:60] if not words.is_heading(each.name)]
         is_adjacent = run and columns[columns.index(run[0]) :][: len(run)] == run
         if not is_adjacent or any(each.type is not ColumnType.TEXT for each in run):
             return []
-    while len(run) >= 3 and _names_rows(run[0], run[1:]):
+    while len(run) >= 3 and (_names_rows(run[0], run[1:]) or _is_trait(run[0], run[1:])):
         run = run[1:]
+    if len(run) >= 3 and (place := columns.index(run[0])):
+        before = columns[place - 1]
+        if words.BASELINE.fullmatch(before.word) and _share_seen(before, run) >= 0.5:
+            run = [before, *run]
     filled = [each for each in run[:20] if len(each.sample)]
     if len(run) < 3 or len(filled) < 2 or any(each.type is ColumnType.DATE for each in filled):
         return []
-    if not all(each.type is ColumnType.TEXT or each.is_whole for each in filled):
+    if not all(map(keys.is_discrete, filled)):
         return []
     pooled = pl.concat([each.sample for each in filled])
     alike = all(_share_seen(each, filled) >= 0.5 for each in filled[1:4] if len(each.sample) > 3)
@@ -172,6 +187,12 @@ def _names_rows(column: Column, others: Sequence[Column]) -> bool:
     return bool(rises) or _share_seen(column, others) <= 1 / 3
 
 
+def _is_trait(column: Column, steps: Sequence[Column]) -> bool:
+    """Such as sex, which stands before the steps and shares no label with them."""
+    is_named_apart = column.name.rstrip(digits) != steps[0].name.rstrip(digits)
+    return is_named_apart and column.variety > 1 and _share_seen(column, steps) == 0
+
+
 def _after_ids(table: Table) -> list[Column]:
     columns = list(table.columns.values())
     if len(columns) < 2:
@@ -180,128 +201,45 @@ def _after_ids(table: Table) -> list[Column]:
     return columns[1:] if is_id and len(columns) > 2 else columns
 
 
-def _repeats(*columns: Column) -> float:
-    """The share of the first rows that repeat an earlier one in all these columns."""
-    head = pl.DataFrame({str(y): each.cells[:_GLANCE] for y, each in enumerate(columns)})
-    return 1 - head.n_unique() / head.height
-
-
-def _is_grouping(column: Column) -> bool:
-    """Each label has one run of rows, as when a file is sorted by species."""
-    head = column.texts.head(_GLANCE)
-    return head.rle_id()[-1] + 1 == head.n_unique() < len(head) / 3
-
-
-def _is_time(column: Column) -> bool:
-    if column.type is ColumnType.DATE:
-        return "birth" not in column.word and column.word != "dob"
-    is_numbered = column.type is ColumnType.NUMBER or column.sample.str.contains(r"^\D*\d+$").all()
-    return bool(is_numbered and words.TIME.fullmatch(column.word) and not _is_count(column))
-
-
-def _is_counter(column: Column) -> bool:
-    head = column.sample_numbers[:500]
-    if column.type is not ColumnType.NUMBER or len(head) < 4 or np.abs(head).max() > 1e15:
-        return False
-    steps = np.diff(head)
-    return bool(steps.min() > 0 and np.isclose(steps, np.median(steps), rtol=0.01).mean() > 0.8)
-
-
 def _long(table: Table, free: list[Column], recipe: Recipe, numeric: bool | None) -> Recipe:
-    def take(role: str, guess: Callable[[], str]) -> None:
-        nonlocal recipe, free
-        if getattr(recipe, role) is None:
-            name = guess() if len(free) > (recipe.column is None) else ""
-            recipe = _filled(recipe, **{role: name})
-        free = [each for each in free if each.name != getattr(recipe, role)]
+    def take(role: str, guess: Callable[[], Column | None]) -> Column | None:
+        """Fills a role that is still open, as long as a column is left for the values."""
+        nonlocal recipe
+        is_open = getattr(recipe, role) is None and len(free) > (recipe.column is None)
+        if is_open and (found := guess()) is not None:
+            free.remove(found)
+            recipe = _filled(recipe, **{role: found.name})
+        return table.column(name) if (name := getattr(recipe, role)) else None
 
-    guesses_id, guesses_time = recipe.id is None, recipe.time is None
-    unnamed = not table.has_names and len(free) == 3
-    if unnamed and _repeats(*free[:2]) == 0 and _repeats(free[0]) > 0:
-        is_dated = ColumnType.DATE in (each.type for each in free[1:])
-        if free[1].type is not ColumnType.TEXT and (is_dated or free[2].variety <= FEW_STATES):
-            recipe = _filled(recipe, id=free[0].name, time=free[1].name)
-    take("id", lambda: _named_id(free))
-    ids = [table.column(recipe.id)] if recipe.id else []
-    take("time", lambda: _time(free, ids))
+    def has_states_beside(*taken: Column) -> bool:
+        values = [table.column(recipe.column)] if recipe.column else free
+        return not numeric and any(_holds_states(each) for each in values if each not in taken)
+
+    guesses_time = recipe.time is None
+    is_bare = not table.has_names and len(free) == 3
+    if is_bare and _holds_states(free[2]) and keys.are_id_and_time(*free[:2]):
+        take("id", lambda: free[0])
+        take("time", lambda: free[0])
+    owner = take("id", lambda: keys.named_id(free))
+    time = take("time", lambda: keys.named_time(free, owner))
+    if time is not None:
+        owner = take("id", partial(keys.id_beside, time, free))
+    elif guesses_time and (owner is not None or recipe.id is None):
+        panel = (owner, keys.time_beside(owner, free)) if owner else keys.unnamed_panel(free)
+        if panel and panel[1] and has_states_beside(panel[0], panel[1]):
+            owner, time = take("id", lambda: panel[0]), take("time", lambda: panel[1])
+    time = take("time", lambda: next(filter(keys.is_counter, free[:1]), None))
     if recipe.column is None:
-        recipe = replace(recipe, column=_value(free, numeric, bool(recipe.time)))
-        free = [each for each in free if each.name != recipe.column]
-    if guesses_id and not recipe.id:
-        recipe = replace(recipe, id=_unnamed_id(table, free, recipe))
-    if guesses_time and recipe.time and _goes_round(table, recipe):
+        recipe = replace(recipe, column=_value(free, numeric, time is not None))
+    if time is None and _holds_states(values := table.column(recipe.column or "")):
+        owner = take("id", lambda: keys.id_of_runs([x for x in free if x is not values]))
+    if guesses_time and time is not None and keys.goes_round(time, owner):
         recipe = replace(recipe, time="")
-    return recipe
+    return _filled(recipe, id="", time="")
 
 
-def _unnamed_id(table: Table, free: Sequence[Column], recipe: Recipe) -> str:
-    """The column that tells apart rows of one time or, with no times, that labels runs of rows."""
-    parting = [
-        each
-        for each in free
-        if (each.type is ColumnType.TEXT or each.is_whole)
-        and not any(part.fullmatch(each.word) for part in (words.TIME, words.MONTH, words.DAY))
-    ]
-    if not recipe.time:
-        values = table.column(recipe.column or "")
-        is_discrete = values.type is ColumnType.TEXT or (values.is_whole and values.variety < 10)
-        return _first(
-            each for each in parting if is_discrete and each.variety > 2 and _is_grouping(each)
-        )
-    time = table.column(recipe.time)
-    if _repeats(time) <= 0.2:
-        return ""
-    return _first(each for each in parting if _repeats(each) > 0.3 and _repeats(each, time) < 0.01)
-
-
-def _goes_round(table: Table, recipe: Recipe) -> bool:
-    """Sorting by the hour of the day, or the month alone, would shuffle the rows."""
-    keys = [table.column(name) for name in (recipe.id, recipe.time) if name]
-    time = keys[-1]
-    is_full_date = time.type is ColumnType.DATE and time.sample.str.contains(r"\d{4}").any()
-    if is_full_date or time.type is ColumnType.TEXT or _repeats(*keys) < 0.2:
-        return False
-    steps = np.diff(time.numbers[:_GLANCE])
-    return bool(0 < np.count_nonzero(steps < 0) <= 0.5 * np.count_nonzero(steps > 0))
-
-
-def _comes_again(column: Column) -> bool:
-    """Whether a column labels groups of rows, however far apart, and not single rows."""
-    if _repeats(column) > 0.1:
-        return True
-    some = column.sample.tail(100).unique()
-    return bool(column.texts.is_in(some.implode()).sum() > 1.2 * len(some))
-
-
-def _named_id(columns: Sequence[Column]) -> str:
-    named = [
-        each
-        for each in columns
-        if words.ID.fullmatch(each.word)
-        and (each.type is ColumnType.TEXT or each.is_whole)
-        and _comes_again(each)
-    ]
-    # A user has many sessions, and a journey is one of them.
-    return _first(sorted(named, key=lambda each: "session" not in each.word))
-
-
-def _time(columns: Sequence[Column], ids: Sequence[Column]) -> str:
-    timely = list(filter(_is_time, columns))
-    if timely and len(timely) == len(columns):
-        timely = timely[: max(len(timely) - 1, 1)]
-
-    def rank(column: Column) -> tuple[object, ...]:
-        repeats = _repeats(*ids, column)
-        is_date = column.type is ColumnType.DATE
-        return (
-            repeats > 0.05,
-            column.name != "date and time",
-            not is_date,
-            not column.is_computed,
-            -column.variety * (repeats > 0.05),
-        )
-
-    return _first(sorted(timely, key=rank)) or _first(filter(_is_counter, columns[:1]))
+def _holds_states(column: Column) -> bool:
+    return column.type is ColumnType.TEXT or (column.is_whole and column.variety <= FEW_STATES)
 
 
 def _value(columns: Sequence[Column], numeric: bool | None, has_time: bool) -> str:
@@ -311,10 +249,11 @@ def _value(columns: Sequence[Column], numeric: bool | None, has_time: bool) -> s
         named = bool(words.STATE.fullmatch(column.word) or words.EVENT.fullmatch(column.word))
         few = column.variety <= max(FEW_STATES, len(column.sample) / 2)
         is_named_part = any(
-            each.fullmatch(column.word) for each in (words.ID, words.MONTH, words.DAY)
+            each.fullmatch(column.word)
+            for each in (words.ID, words.MONTH, words.DAY, words.WEEKDAY)
         )
-        is_filler = is_named_part or _is_time(column) or _is_counter(column)
-        has_states = (is_text or named) and few and not numeric and not _is_grouping(column)
+        is_filler = is_named_part or keys.is_time(column) or keys.is_counter(column)
+        has_states = (is_text or named) and few and not numeric and not keys.is_grouping(column)
         return (
             is_number or not numeric,
             len(column.sample) >= 0.2 * min(len(column), 1000),

@@ -81,6 +81,9 @@ def _guess_spacing(lines: Sequence[str], prefer_one_column: bool) -> str:
         return NONE
     counts = [len(line.split()) for line in lines]
     if most(lambda line: "  " in line):
+        # R and pandas print a row number, with no name over it, in front of each row.
+        if all(count == counts[0] + 1 for count in counts[1:]) and _are_numbered(lines[1:]):
+            return SPACES
         ragged = _commonest_share(counts) < 1 and max(map(len, lines)) <= _WIDEST_ALIGNED
         return ALIGNED if ragged and _gutters(lines) else SPACES
     if len(lines) > 3 and min(counts) == 1 and most(_GROUPED_NUMBER.fullmatch, 0.75):
@@ -98,6 +101,11 @@ def _guess_spacing(lines: Sequence[str], prefer_one_column: bool) -> str:
             return SPACES
     regular = np.median(counts) > 1 and _commonest_share(counts) >= 0.75
     return SPACES if regular and (counts[0] > 1 or not prefer_one_column) else NONE
+
+
+def _are_numbered(lines: Sequence[str]) -> bool:
+    firsts = [line.split()[0] for line in lines]
+    return all(map(str.isdecimal, firsts)) and len(set(firsts)) == len(firsts)
 
 
 def _gutters(lines: Sequence[str]) -> list[list[int]]:

@@ -11,7 +11,19 @@ from engine.data.recipe import Form
 SPACE = "␣"
 _WORD = r"[\p{L}\p{M}\p{N}]+(?:['’-][\p{L}\p{M}\p{N}]+)*"
 _FASTA = re.compile(r"\s*>[^\n]*\n[A-Za-z*-]{4,}\s*(\n|\Z)")
+_LISTING = re.compile(
+    r"\s*(?:\w+ *(?:=|<-) *)?(?:c\(|(?:np\.)?array\(\[|\[)([^\[\](){}]++)(?:\]\)?|\))\s*"
+)
+_R_MARGIN = re.compile(r"^ *\[\d+\]|^Levels:.*", re.MULTILINE)
 _HEAD = 20_000
+
+
+def without_brackets(text: str) -> str:
+    """The values of a list as Python or R writes or prints it, on one line. Otherwise nothing."""
+    if re.match(r" *\[1\] ", text):
+        return " ".join(_R_MARGIN.sub("", text).split())
+    listing = _LISTING.fullmatch(text)
+    return " ".join(listing[1].split()) if listing else ""
 
 
 def guess_form(text: str, separator: str, from_csv: bool) -> Form:
@@ -44,7 +56,9 @@ def guess_form(text: str, separator: str, from_csv: bool) -> Form:
     wrapped = len(rows) > 2 and len(set(widths[:-1])) == 1 and widths[-1] < widths[0] >= 8
     numeric = all(re.fullmatch(r"[-+.\deE]+", cell) for row in rows for cell in row)
     whole = len(text) <= _HEAD and separator == separators.SPACES
-    return Form.VALUES if wrapped and numeric and whole else Form.TABLE
+    labels = {cell for row in rows[1:] for cell in row[1:]}
+    is_run = numeric or {row[0] for row in rows} <= labels
+    return Form.VALUES if wrapped and is_run and whole else Form.TABLE
 
 
 def _cells(line: str, separator: str) -> list[str]:

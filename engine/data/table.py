@@ -69,9 +69,9 @@ class Table:
         if start == stop:
             raise MarkovError(f"A sequence needs more columns than “{first}” alone.")
         chosen = names[min(start, stop) : max(start, stop) + 1][:: 1 if start < stop else -1]
-        series = {re.sub(r"[0-9]+$", "#", name) for name in chosen}
+        series = {re.sub(r"[0-9]+$", "#", name) for name in (chosen[0], chosen[-1])}
         if len(series) == 1:
-            # Sorting by name puts t10 before t2, and some files have the newest first.
+            # Files put t10 before t2, or the newest first, or other series in between.
             others = (name for name in names if re.sub(r"[0-9]+$", "#", name) in series)
             low, high = sorted(map(natural_key, (chosen[0], chosen[-1])))
             chosen = sorted((x for x in others if low <= natural_key(x) <= high), key=natural_key)
@@ -82,10 +82,13 @@ def read_table(source: Source, reading: Reading) -> Table:
     checkpoint(activity="Reading the data…")
     if not is_text(source):
         return _from_grid(read_grid(source, sheet=reading.sheet), reading)
-    text, separator = with_separator(read_text(source), reading.separator, is_csv(source))
+    text, form = read_text(source), reading.form
+    if form in (None, Form.VALUES) and (listing := symbols.without_brackets(text)):
+        text, form = listing, Form.VALUES
+    text, separator = with_separator(text, reading.separator, is_csv(source))
     if text.lstrip()[:20].replace("\n", "").replace(" ", "").startswith(('{"', '[{"')):
         raise MarkovError("This is JSON, not a table. Save the data as CSV, XLSX or Parquet.")
-    form = reading.form or symbols.guess_form(text, separator, is_csv(source))
+    form = form or symbols.guess_form(text, separator, is_csv(source))
     checkpoint()
     if form is Form.TABLE:
         return _from_grid(split_text(text, separator), reading)
@@ -127,6 +130,8 @@ def _from_grid(grid: Grid, reading: Reading) -> Table:
             "The commas were taken to part two columns. "
             "If they are decimal marks, set the separator to none.",
         )
+    if len(kept) == 1:
+        remarks += _blank_lines(lines)
     cells = cells[:, kept]
     cells.columns = _distinct_names([header[y] for y in kept])
     line = 0 if frame.header is None else int(grid.lines[frame.header])
@@ -185,6 +190,17 @@ def _overflow(
     return (
         f"{counted(int(long.sum()), 'row has', 'rows have')} more cells than the header has names, "
         f"from line {lines[long.argmax()]:,}. Check for a separator inside a value.",
+    )
+
+
+def _blank_lines(lines: Ints) -> tuple[str, ...]:
+    """In a single column, an empty cell and a blank line look the same."""
+    after = lines[:-1][np.diff(lines) > 1]
+    if not 0 < len(after) < len(lines) / 2:
+        return ()
+    return (
+        f"Blank lines were passed over, first line {after[0] + 1:,}. "
+        "If they are missing values, write NA in them.",
     )
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TypeAlias
 
 from engine import files, limits
-from engine.data import separators
+from engine.data import separators, words
 from engine.errors import LimitError, MarkovError
 
 # A Path is a file, and a string is the text itself.
@@ -24,6 +24,7 @@ _MOST_PADDING = 10_000_000
 _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?\n', re.IGNORECASE)
 # A Markdown fence, or the rule under a header.
 _DECORATION = re.compile(r"^(?:```.*|(?=.*(?:--|==))(?=.*\||.{8})[-=|+: ]+)$", re.MULTILINE)
+_QUOTED_ROW = re.compile(r'^"((?:[^"\n]|"")*+)"$', re.MULTILINE)
 _DECORATED_ENDS = 20_000
 _INVISIBLE = re.compile("[\ufeff\u200b\u2060\ud800-\udfff]")
 
@@ -58,12 +59,25 @@ def with_separator(text: str, separator: str | None, from_csv: bool) -> tuple[st
     """The text without Excel's `sep=` line, and the separator given, declared or guessed."""
     if declared := _SEPARATOR_LINE.match(text):
         separator, text = separator or declared[1], text[declared.end() - 1 :]
+    text = _unquoted_rows(text)
     separator = separator or separators.guess_separator(text, from_csv)
     if separator not in separators.SEPARATORS and (
         len(separator.encode()) != 1 or separator in '"\n\r'
     ):
         raise MarkovError(f"“{separator}” cannot be a separator. Use one plain character.")
     return text, separator
+
+
+def _unquoted_rows(text: str) -> str:
+    """A spreadsheet that opened a CSV file into one column saves each whole row in quotes."""
+    lines = separators.sample_lines(text) if text.startswith('"') else []
+    if len(lines) < 3 or lines[0] in lines[1:] or not all(map(_QUOTED_ROW.fullmatch, lines)):
+        return text
+    names = re.split("[,;]", lines[0])
+    is_even = all(len(re.split("[,;]", line)) >= len(names) > 1 for line in lines)
+    if not (is_even and any(map(words.is_heading, names))):
+        return text
+    return _QUOTED_ROW.sub(r"\1", text).replace('""', '"')
 
 
 def require_shape(height: int, width: int, characters: int) -> None:

@@ -21,7 +21,8 @@ ID = _ending(
 )
 TIME = _ending(
     "t|ts|time|times|timestamp|datetime|date|day|days|week|weeks|month|months|quarter|year|years|"
-    "yyyy|yr|hour|hours|step|period|wave|visit|order|position|turn|tick|cycle|round|datum|fecha|at"
+    "yyyy|yr|hour|hours|step|period|wave|visit|order|position|turn|tick|cycle|round|datum|fecha|at|"
+    "jahr|monat|zeit|semester|fy"
 )
 STATE = _ending(
     "state|status|stage|grade|rating|class|category|label|level|weather|regime|symbol|base|letter|"
@@ -38,6 +39,12 @@ COUNTED = _ending(
 )
 VALUE = _ending("value|values|y|x|amount|score|measurement|response|result|data|name|type")
 YEAR, MONTH, DAY = map(_any_of, ("year|yyyy|yr|jahr", "month|mm|mo|mon|monat", "day|dd|tag"))
+WEEKDAY = _any_of("weekday|dow|day (of (the )?)?week|day name")
+# How many people took a path.
+TALLY = _ending("users|visits|visitors|sessions|customers|people|journeys|conversions")
+# Numbered columns that each hold a whole sequence, and not one step of many.
+SERIES = _any_of(r"(run|sim|simulation|chain|rep|replicate|subject|patient|trajectory|series) ?\d+")
+BASELINE = _ending("baseline|initial|start|pre")
 
 TOTAL = _any_of(
     r"((grand|row|column|sub)[ -]?)?(totals?|sums?|summe|gesamt|totale|totaal|somme|σ|合计|合計)"
@@ -50,9 +57,15 @@ UNIT = _any_of(
 )
 
 _FROM = _any_of(
-    "(.* )?(from|source|src|origin|previous|prev|current|before|old|start|von)( .*)?|t0|i"
+    "(.* )?(from|source|src|origin|previous|prev|prior|lag|lag1|lagged|yesterday|before|old|start|"
+    "von)( .*)?|t0|i"
 )
-_TO = _any_of("(.* )?(to|target|dst|dest|destination|next|after|new|end|nach)( .*)?|t1|j")
+_PRESENT = _any_of("(.* )?(current|today|now)( .*)?")
+_TO = _any_of(
+    "(.* )?(to|target|dst|dest|destination|next|lead|tomorrow|after|new|end|nach)( .*)?|t1|j"
+)
+_SHIFT = _any_of(r"\b(next|lead|previous|prev|prior|lag|lag1|lagged)\b")
+_UNKNOWN_LABEL = _any_of(r"<na>|\((blank|missing|null)\)|#n/a")
 _HEADINGS = (ID, TIME, STATE, EVENT, PATH, COUNT, COUNTED, VALUE)
 
 
@@ -73,9 +86,23 @@ def pair_columns(names: Sequence[str]) -> tuple[int, int] | None:
     usable = [(y, name) for y, name in enumerate(names) if not TIME.fullmatch(name)]
     targets = [y for y, name in usable if _TO.fullmatch(name)]
     sources = [y for y, name in usable if _FROM.fullmatch(name) and y not in targets]
-    if targets and not sources and "next" in names[targets[0]]:
-        sources = [y for y, name in usable if name == names[targets[0]].replace("next", "").strip()]
+    if len(lone := sources[:1] + targets[:1]) == 1:
+        # Beside “next state” or “previous state”, the other end is “state” or “current”.
+        unshifted = _SHIFT.sub("", names[lone[0]]).strip()
+        present = [y for y, name in usable if name and (name == unshifted or _PRESENT.match(name))]
+        present = [y for y in present if y not in lone]
+        sources, targets = sources or present, targets or present
     return (sources[0], targets[0]) if sources and targets else None
+
+
+def runs_backwards(first: str, second: str) -> bool:
+    """Whether these plain names put “to” before “from”."""
+    return pair_columns([first, second]) == (1, 0)
+
+
+def is_no_state(label: str, is_on_one_side: bool) -> bool:
+    """The label that a cross-tabulation gives to missing values. NA may also be a continent."""
+    return bool(_UNKNOWN_LABEL.fullmatch(label)) or (is_on_one_side and label in ("NA", "nan"))
 
 
 def case_key(label: str) -> str:

@@ -104,7 +104,7 @@ def _constant_label(formula: str, longest: int = _LONGEST_CONSTANT) -> Label | N
     value = constant_value(formula)
     if value is None:
         return None
-    digits = 2 if abs(value) < _FAINT else 3
+    digits = 2 if abs(float(value)) < _FAINT else 3
     return Label(_typeset(formula if len(formula) <= longest else number_text(value, digits)))
 
 

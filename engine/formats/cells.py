@@ -38,6 +38,8 @@ _WHOLE = r"^(0|[1-9][0-9]{0,17})$"
 _BLANK = re.compile(r"[-–—−.·]{0,3}")
 _DECIMAL = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d{1,3})?", re.ASCII)
 _ARITHMETIC = re.compile(r"=?[-+]?[\d.,]+([eE][-+]?\d+)?( ?/ ?[\d.]+| ?%)?", re.ASCII)
+# A published entry may have a footnote mark, or its percentage or error in brackets.
+_ANNOTATED = re.compile(r"([\d.,]+%?)(?: ?[*†‡]+| \([\d.]+ ?%?\)| ?± ?[\d.]+%?)")
 _SPACED_THOUSANDS = re.compile(r"\d{1,3}([ '’]\d{3})+")
 
 
@@ -46,6 +48,8 @@ def as_formula(cell: str) -> str:
     if not cell.isascii():
         plain = unicodedata.normalize("NFKC", cell).replace("⁄", "/").replace("−", "-")
         cell = plain if plain.isascii() and "²" not in cell and "³" not in cell else cell
+    if annotated := _ANNOTATED.fullmatch(cell):
+        cell = annotated[1]
     if _SPACED_THOUSANDS.fullmatch(cell):
         return re.sub(r"\D", "", cell)
     return cell.replace(",", ".").replace(" ", "") if _ARITHMETIC.fullmatch(cell) else cell
@@ -76,6 +80,10 @@ def is_number(cell: str) -> bool:
 
 def is_word(cell: str) -> bool:
     return not is_blank(cell) and not is_number(cell)
+
+
+def is_index(labels: Sequence[str]) -> bool:
+    return any(list(labels) == list(map(str, range(k, k + len(labels)))) for k in (0, 1))
 
 
 def values(cells: Cells) -> Floats:
@@ -170,6 +178,8 @@ class Sheet:
     @classmethod
     def of_text(cls, text: str, separator: str | None = None, from_csv: bool = False) -> "Sheet":
         text, separator = with_separator(text, separator, from_csv)
+        if separator == "|":
+            text = re.sub(r"\*\*([^*|\n]+)\*\*", r"\1", text)
         if len(text) > _SMALL_TEXT:
             from engine.data.grid import split_text
 

@@ -12,7 +12,9 @@ _STRING = re.compile(r""""((?:[^"\\\n]|\\.|"")*)"|'((?:[^'\\\n]|\\.|'')*)'""")
 _STRINGS = rf"(?:\s*(?:{_STRING.pattern})\s*,?)++\s*"
 _STATES = re.compile(rf"\b(?:states\s*(?:=|<-)|dimnames\s*=\s*list\()\s*(?:[\[{{]|c\()({_STRINGS})")
 _LATEX = re.compile(r"\\begin\{(?:[pbvB]?matrix|array\}\{[^}]*)\}(.*?)\\end", re.DOTALL)
-_R_MATRIX = re.compile(r"\bmatrix\(\s*(?:data\s*=\s*)?c\(([^()]*)\)(.*)", re.DOTALL)
+_R_MATRIX = re.compile(
+    r"(\bt\(\s*)?\b(?:matrix|structure)\(\s*(?:data\s*=\s*)?c\(([^()]*)\)(.*)", re.DOTALL
+)
 _R_BOUND = re.compile(r"\b([rc])bind\((.*)\)", re.DOTALL)
 _R_PRINTED = re.compile(r"\[,(\d+)\]|\[(\d+),\]")
 _OPENING = re.compile(r"(?:^[ \t]*+|[=(]\s*+)([\[{])\s*+(?:[\[{(]|[-+.\d])", re.MULTILINE)
@@ -77,19 +79,24 @@ def _rows(text: str) -> list[list[str]] | None:
     if "c(" in beginning:
         code = re.sub("#.*", "", text)
         if matrix := _R_MATRIX.search(code):
-            flat = _entries(matrix[1])
-            size = math.isqrt(len(flat))
-            if not flat or size * size != len(flat):
-                raise MarkovError(f"{len(flat):,} entries don't make a square matrix.")
-            if re.search(r"byrow\s*=\s*T", matrix[2]):
-                return [flat[start : start + size] for start in range(0, len(flat), size)]
-            return [flat[start::size] for start in range(size)]
+            by_row = re.search(r"(byrow\s*=|,)\s*T(RUE)?\b", matrix[3])
+            rows = _squared(_entries(matrix[2]))
+            return rows if bool(by_row) != bool(matrix[1]) else _turned(rows)
         if bound := _R_BOUND.search(code):
             parts = list(map(_entries, re.findall(r"\bc\(([^()]*)\)", bound[2])))
             return (parts if bound[1] == "r" else _turned(parts)) or None
+    if quoted := re.search(r"""\bmat(?:rix)?\(["']([^"']*)["']""", beginning):
+        return _bracketed(f"[{quoted[1]}]")
     if opening := _OPENING.search(beginning):
         return _bracketed(text[opening.start(1) :])
     return None
+
+
+def _squared(flat: list[str]) -> list[list[str]]:
+    size = math.isqrt(len(flat))
+    if not flat or size * size != len(flat):
+        raise MarkovError(f"{len(flat):,} entries don't make a square matrix.")
+    return [flat[start : start + size] for start in range(0, len(flat), size)]
 
 
 def _turned(rows: list[list[str]]) -> list[list[str]]:
@@ -112,6 +119,8 @@ def _bracketed(code: str) -> list[list[str]] | None:
         return [["..."]]
     lines = _INNERMOST.findall(inside) or re.split(r"[;\n]", re.sub(r"\.\.\..*\n", " ", inside))
     rows = [row for row in map(_entries, lines) if row]
+    if re.match(r"\)\.reshape\([\d\s(),-]*\)\s*$", after):
+        return _squared([entry for row in rows for entry in row])
     if len(rows) < 2 and "[" not in inside and rows != [["1"]]:
         return None
     if re.match(r"\)?(\.?'|\.T\b)", after):

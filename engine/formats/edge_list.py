@@ -3,16 +3,19 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import accumulate, compress
 
 import numpy as np
 
 from engine import limits
 from engine.arrays import Ints
+from engine.chain import NumberedStates
 from engine.data import words
 from engine.errors import MarkovError
 from engine.formats import cells
 from engine.formats.cells import Cells, Sheet, is_number, is_word
 from engine.formats.entries import Entries, Meaning, without_thousands_marks
+from engine.presentation.numbers import listed
 
 _AMOUNTS = (
     (re.compile(r"p|prob\w*|.* prob\w*|chance"), None),
@@ -32,6 +35,7 @@ class EdgeColumns:
     amount: int | None
     meaning: Meaning | None = None
     named: bool = False
+    notes: tuple[str, ...] = ()
 
 
 def find_edges(sheet: Sheet) -> EdgeColumns | None:
@@ -40,11 +44,14 @@ def find_edges(sheet: Sheet) -> EdgeColumns | None:
 
 def _by_header(sheet: Sheet) -> EdgeColumns | None:
     for index, row in enumerate(sheet.head[:-1]):
+        start = index + 1
+        below = sheet.head[start:]
+        # R writes no name over its column of row numbers.
+        if not row[-1] and all(each[-1] and each[0].isdecimal() for each in below):
+            row = ["", *row[:-1]]
         names = [words.plain(cell) for cell in row[:50]]
         if not (ends := words.pair_columns(names)):
             continue
-        start = index + 1
-        below = sheet.head[start:]
         others = [y for y in range(len(names)) if y not in ends]
         for pattern, meaning in _AMOUNTS:
             for y in others:
@@ -52,19 +59,41 @@ def _by_header(sheet: Sheet) -> EdgeColumns | None:
                     # A row of units may follow the header.
                     start += len(below) > 1 and _is_units(below[0], ends, y)
                     return EdgeColumns(start, *ends, y, meaning, named=True)
-        numeric = [y for y in others if y > max(ends) and all(is_number(row[y]) for row in below)]
-        if len(numeric) > 1:
-            raise MarkovError(
-                f"Both “{row[numeric[0]]}” and “{row[numeric[1]]}” hold numbers. "
-                "Name one of them probability, count or rate."
-            )
-        return EdgeColumns(start, *ends, numeric[0] if numeric else None, named=True)
+        amount = _unnamed_amount(row, below, ends, others)
+        note = "Each row was counted as one transition."
+        if amount is not None:
+            note = f"The numbers were taken from the column “{row[amount] or amount + 1}”."
+        return EdgeColumns(start, *ends, amount, named=True, notes=(note,))
     return None
 
 
 def _is_units(row: list[str], ends: tuple[int, int], amount: int) -> bool:
     unlabelled = not any(row[y] for y in ends) and not is_number(row[amount])
     return unlabelled or bool(words.UNIT.fullmatch(row[amount]))
+
+
+def _unnamed_amount(
+    header: list[str], rows: list[list[str]], ends: tuple[int, int], others: list[int]
+) -> int | None:
+    """Where pairs repeat, the rows are a log of moves, whose ids and times are no amounts."""
+    rows = [row for row in rows if all(row[y] for y in ends)]
+    is_log = len({(row[ends[0]], row[ends[1]]) for row in rows}) < 0.8 * len(rows)
+
+    def is_amount(y: int) -> bool:
+        name, column = words.plain(header[y]), [row[y] for row in rows]
+        if words.ID.fullmatch(name) or (y < max(ends) and (is_log or cells.is_index(column))):
+            return False
+        if words.TIME.fullmatch(name):
+            return not is_log and name.endswith("s") and all(map(is_number, column))
+        return all(is_number(cell.partition(" ")[0]) for cell in column)
+
+    found = list(filter(is_amount, others))
+    if len(found) > 1:
+        raise MarkovError(
+            f"Both “{header[found[0]]}” and “{header[found[1]]}” hold numbers. "
+            "Name one of them probability, count or rate."
+        )
+    return found[0] if found else None
 
 
 def _by_content(sheet: Sheet) -> EdgeColumns | None:
@@ -77,6 +106,9 @@ def _by_content(sheet: Sheet) -> EdgeColumns | None:
     body = [row for row in rows if row[x] and row[y] and is_number(row[amount])]
     if not body or (width == 4 and len({row[0] for row in body}) < len(body)):
         return None
+    # Over the numbers of a series with no name, pandas writes 0.
+    if body[0][amount] == "0" and body[1:] and not any(body[0][x] in row for row in body[1:]):
+        body = body[is_word(body[0][x]) :]
     start = sheet.head.index(body[0])
     sources, targets = ({row[each] for row in body} for each in (x, y))
     if not all(label.isdecimal() for label in sources | targets):
@@ -111,13 +143,47 @@ def read_edges(sheet: Sheet, found: EdgeColumns) -> Entries:
     while stop > max(start, sheet.height - cells.HEAD) and _is_footer(sheet, found, stop - 1):
         stop -= 1
     sources, targets = (column[start:stop] for column in ends)
+    meaning = Meaning.COUNTS if found.amount is None else found.meaning
     if found.amount is None:
         amounts = ["1"] * len(sources)
-        return from_columns(sources, targets, amounts, sheet.lines[start:], Meaning.COUNTS)
-    amounts = sheet.columns[found.amount][start:stop]
-    if found.meaning is not Meaning.RATES:
-        amounts = without_thousands_marks(amounts)
-    return from_columns(sources, targets, amounts, sheet.lines[start:], found.meaning)
+    else:
+        amounts = sheet.columns[found.amount][start:stop]
+        amounts = amounts if meaning is Meaning.RATES else without_thousands_marks(amounts)
+        sources = _filled_down(sources)
+    entries = from_columns(sources, targets, amounts, sheet.lines[start:], meaning)
+    return _without_subtotals(replace(entries, notes=(*found.notes, *entries.notes)))
+
+
+def _filled_down(sources: Cells) -> Cells:
+    """A pivot table names each state once, at the top of its rows."""
+    if not isinstance(sources, list) or "" not in sources:
+        return sources
+    given = list(filter(None, sources))
+    if len(set(given)) < len(given) or len(given) > 0.75 * len(sources):
+        return sources
+    return list(accumulate(sources, lambda above, cell: cell or above))
+
+
+def _without_subtotals(entries: Entries) -> Entries:
+    """Without the rows for a “Total” that is never left, and those for missing values."""
+    if isinstance(entries.names, NumberedStates):
+        return entries
+    size = len(entries.names)
+    left, entered = (np.bincount(each, minlength=size) > 0 for each in entries.ends)
+    kept = np.array(
+        [
+            not (words.is_no_state(name, lone) or (lone and words.TOTAL.fullmatch(name)))
+            for name, lone in zip(entries.names, (left != entered).tolist(), strict=True)
+        ]
+    )
+    if kept.all() or not kept.any():
+        return entries
+    dropped = listed([f"“{name}”" for name in compress(entries.names, ~kept)])
+    entries = entries.only(np.flatnonzero(kept[entries.sources] & kept[entries.targets]))
+    sources, targets = ((np.cumsum(kept) - 1)[each] for each in entries.ends)
+    notes = (*entries.notes, f"The rows for {dropped} were left out.")
+    names = list(compress(entries.names, kept))
+    return replace(entries, names=names, sources=sources, targets=targets, notes=notes)
 
 
 def _is_footer(sheet: Sheet, found: EdgeColumns, index: int) -> bool:

@@ -33,6 +33,10 @@ class Entries:
     meaning: Meaning | None = None
     notes: tuple[str, ...] = ()
 
+    @property
+    def ends(self) -> tuple[Ints, Ints]:
+        return self.sources, self.targets
+
     def transposed(self) -> "Entries":
         return replace(self, sources=self.targets, targets=self.sources)
 

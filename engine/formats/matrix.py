@@ -1,24 +1,22 @@
 """Finds a matrix in a sheet, among titles, labels, totals and notes."""
 
-import difflib
 import re
-import unicodedata
-from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass
-from itertools import takewhile
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from engine.arrays import Floats
 from engine.chain import NumberedStates
+from engine.data import words
 from engine.data.separators import SPACES
-from engine.data.words import TOTAL
 from engine.errors import MarkovError
 from engine.formats import cells
 from engine.formats.cells import Cells, Sheet, is_blank, is_number, is_word
 from engine.formats.entries import Entries, without_thousands_marks
-from engine.presentation.numbers import counted
+from engine.formats.margins import without_margins
+from engine.formats.matching import abbreviated, key, matched, stems
+from engine.presentation.numbers import counted, listed
 
 _AUTOMATIC = re.compile(r"(V|X|Var|Column ?|column_)?\d+")
 
@@ -32,30 +30,29 @@ class Labelled:
     column_labels: Sequence[str]
 
 
-def _key(label: str) -> str:
-    """The same for a label as people retype it, and as R rewrites it in a header."""
-    if is_number(label.removeprefix("X")):
-        return repr(cells.value(label.removeprefix("X")))
-    return re.sub(r"[\s._-]+", "", unicodedata.normalize("NFKC", label).casefold()) or label
-
-
 def find_labelled(sheet: Sheet) -> Labelled | None:
     best, most = None, 0
     for column in range(min(2, sheet.width - 1)):
-        below = [_key(label) for label in sheet.columns[column][: sheet.width + cells.HEAD]]
+        below = [key(label) for label in sheet.columns[column][: sheet.width + cells.HEAD]]
         for index, row in enumerate(sheet.head):
             if most and index > 2 and sum(map(is_word, row[:20])) < 2 and row[column]:
                 continue
             options = [] if is_number(row[column]) else [row[column + 1 :]]
-            if column == 0 and row[0] and not row[-1]:
+            if column == 0 and row[0] and not row[-1] and _lacks_a_corner(sheet.head, index):
                 options.append(row[:-1])
             for header in options:
-                matched = len(set(below[index + 1 :]).intersection(map(_key, filter(None, header))))
-                if matched > most and _heads(header, sheet.head, index, column):
-                    best, most = Labelled(index, column, header), matched
+                shared = len(set(below[index + 1 :]).intersection(map(key, filter(None, header))))
+                if shared > most and _heads(header, sheet.head, index, column):
+                    best, most = Labelled(index, column, header), shared
             if most >= sheet.width - 1 - column:
                 return best
     return best
+
+
+def _lacks_a_corner(head: list[list[str]], index: int) -> bool:
+    """A long title also leaves the last cell of a row empty, but then it does so in every row."""
+    last = max(y for y, cell in enumerate(head[index]) if cell)
+    return is_word(head[index][0]) or any(row[last + 1] for row in head[index + 1 :])
 
 
 def _heads(header: list[str], head: list[list[str]], index: int, column: int) -> bool:
@@ -64,7 +61,7 @@ def _heads(header: list[str], head: list[list[str]], index: int, column: int) ->
     amounts = [cells.value(label) for label in header]
     if not corner and abs(sum(amounts) - 1) < 0.02 and any(amount % 1 for amount in amounts):
         return False
-    keys = {_key(label) for label in header if label}
+    keys = {key(label) for label in header if label}
     if len(keys) < sum(map(bool, header)) and not any(map(is_word, header)):
         return False
     rows = [row for row in later if any(not is_blank(cell) for cell in row[column + 1 :])]
@@ -77,8 +74,8 @@ def _heads(header: list[str], head: list[list[str]], index: int, column: int) ->
     if any(is_word(cell) and (cell in firsts or is_mixed) for cell in seconds):
         return False
     repeated = len(rows) - len({row[column] for row in rows})
-    known = sum(_key(row[column]) in keys for row in rows if row[column])
-    counted_rows = sum(not TOTAL.fullmatch(row[column]) for row in rows)
+    known = sum(key(row[column]) in keys for row in rows if row[column])
+    counted_rows = sum(not words.TOTAL.fullmatch(row[column]) for row in rows)
     return 2 * known >= counted_rows > 0 and repeated <= 2
 
 
@@ -89,18 +86,20 @@ def read_labelled(sheet: Sheet, found: Labelled) -> Entries:
     texts = [column[start:] for column in sheet.columns[first:]]
     whole, values = _numbers(texts)
     numeric = np.isfinite(values) & (values != 0)
-    column_keys, row_keys = set(map(_key, header)) - {""}, set(map(_key, labels)) - {""}
-    rows = [x for x, label in enumerate(labels) if _key(label) in column_keys or numeric[x].any()]
+    column_keys, row_keys = set(map(key, header)) - {""}, set(map(key, labels)) - {""}
+    rows = [x for x, label in enumerate(labels) if key(label) in column_keys or numeric[x].any()]
     # Words under a label that no row has are remarks. An empty column is a state never entered.
     columns = [
         y
         for y, label in enumerate(header)
-        if _key(label) in row_keys
+        if key(label) in row_keys
         or numeric[rows, y].any()
         or (label and any(map(is_number, texts[y])))
         or (label and any(re.search(r"[-+*/]\w|[α-ω]", cell) for cell in texts[y]))
     ]
-    notes = _drop_totals(rows, columns, labels, header, values)
+    rows, columns, notes = without_margins(
+        values, {x: labels[x] for x in rows}, {y: header[y] for y in columns}
+    )
     for x in rows:
         if not labels[x]:
             raise MarkovError(f"Line {sheet.lines[start + x]:,} has numbers but no state name.")
@@ -109,8 +108,15 @@ def read_labelled(sheet: Sheet, found: Labelled) -> Entries:
             line = sheet.lines[start + rows[int(numeric[rows, y].argmax())]]
             raise MarkovError(f"Line {line:,} has a number in a column that has no state name.")
     _refuse_short_rows(sheet, [start + x for x in rows], first + max(columns, default=0))
-    names, targets = _matched([labels[x] for x in rows], [header[y] for y in columns])
-    return _entries(names, rows, columns, targets, whole, values, notes)
+    names, targets = matched([labels[x] for x in rows], [header[y] for y in columns])
+    if unreached := [f"“{names[x]}”" for x in sorted(set(range(len(rows))) - set(targets))]:
+        notes.append(f"There is no column for {listed(unreached)}, so nothing leads there.")
+    corner = sheet.head[found.header][found.label_column]
+    if re.fullmatch(r"to\W+from", corner, re.IGNORECASE):
+        notes.append(f"The corner says “{corner}”. The rows were taken to be “from”.")
+    entries = _entries(names, rows, columns, targets, whole, values, notes)
+    beside = sheet.columns[0][start : start + len(rows)] if found.label_column else [corner]
+    return _oriented(entries, beside, sheet.head[found.header - 1] if found.header else [])
 
 
 def _numbers(columns: Sequence[Cells]) -> tuple[Cells, Floats]:
@@ -138,30 +144,15 @@ def _entries(
     return entries
 
 
-def _drop_totals(
-    rows: list[int], columns: list[int], labels: list[str], header: list[str], values: Floats
-) -> list[str]:
-    """A state may be called “total” too. Then it has a row and a column, and is no sum."""
-    notes = []
-    for own, names, other_names, other, table, word in (
-        (columns, header, labels, list(rows), values.T, "column"),
-        (rows, labels, header, list(columns), values, "row"),
-    ):
-        for index in list(own):
-            name = names[index]
-            margin = name.casefold() in ("all", "n", "") and index == own[-1]
-            if not (TOTAL.fullmatch(name) or margin) or len(own) < 2:
-                continue
-            block = np.nan_to_num(table[np.ix_(own, other)])
-            line = block[own.index(index)]
-            adds_up = np.allclose(block.sum(axis=0), 2 * line, rtol=0.02) and line.any()
-            is_state = np.allclose(np.nansum(values[rows], axis=1), 1) or (
-                not adds_up and (margin or name in other_names)
-            )
-            if not is_state:
-                own.remove(index)
-                notes.append(f"The {word} of totals was left out.")
-    return notes
+def _oriented(entries: Entries, of_rows: Iterable[str], of_columns: Iterable[str]) -> Entries:
+    """Turned if the words around the matrix say that its columns are “from” and its rows “to”."""
+    rows, columns = (
+        " ".join(dict.fromkeys(map(words.plain, each))).strip() for each in (of_rows, of_columns)
+    )
+    if not words.runs_backwards(rows, columns):
+        return entries
+    note = f"The columns are headed “{columns}” and the rows “{rows}”, so the matrix was turned."
+    return replace(entries.transposed(), notes=(*entries.notes, note))
 
 
 def _refuse_short_rows(sheet: Sheet, rows: Sequence[int], last_column: int) -> None:
@@ -175,33 +166,6 @@ def _refuse_short_rows(sheet: Sheet, rows: Sequence[int], last_column: int) -> N
                 )
 
 
-def _matched(rows: list[str], columns: list[str]) -> tuple[list[str], list[int]]:
-    """The states, rows first, and the state of each column."""
-    for labels, word in ((rows, "rows"), (columns, "columns")):
-        if len(set(labels)) < len(labels):
-            raise MarkovError(f"Two {word} are labelled “{Counter(labels).most_common(1)[0][0]}”.")
-    index = {name: row for row, name in enumerate(rows)}
-    lone_rows = {_key(name): name for name in sorted(set(rows) - set(columns))}
-    names, targets = list(rows), []
-    for label in columns:
-        name = label if label in index else lone_rows.pop(_key(label), label)
-        if name not in index:
-            names.append(name)
-        targets.append(index.get(name, len(names) - 1))
-    for label in names[len(rows) : len(rows) + 20]:
-        alike = difflib.get_close_matches(label, list(lone_rows.values())[:20], 1, 0.75)
-        if alike and re.findall(r"\d+", label) == re.findall(r"\d+", alike[0]):
-            raise MarkovError(
-                f"Row “{alike[0]}” has no column, and column “{label}” has no row. "
-                "If they are one state, spell them alike."
-            )
-    return names, targets
-
-
-def _is_index(labels: Sequence[str]) -> bool:
-    return any(list(labels) == list(map(str, range(k, k + len(labels)))) for k in (0, 1))
-
-
 def read_plain(sheet: Sheet) -> Entries:
     """A matrix with labels on one side or none, or with labels that differ between the sides."""
     start, stop = _numeric_rows(sheet)
@@ -209,14 +173,16 @@ def read_plain(sheet: Sheet) -> Entries:
     first = list(sheet.columns[used[0]][start:stop])
     row_labels: list[str] = []
     if sum(map(is_word, first)) > len(first) / 2 or (
-        len(used) == len(first) + 1 and _is_index(first)
+        len(used) == len(first) + 1 and cells.is_index(first)
     ):
         row_labels, used = cells.labels(first), used[1:]
     top = [sheet.head[start][y] for y in used]
-    if stop - start == len(used) + 1 and not row_labels and _is_index(top):
+    if stop - start == len(used) + 1 and not row_labels and cells.is_index(top):
         start += 1
     size = stop - start
     above = [cell for cell in sheet.rows(start - 1, start)[0] if cell] if start else []
+    # NumPy writes its header as a comment.
+    above = [cell.removeprefix("# ") for cell in above if cell != "#"]
     header = cells.labels(above[-size:]) if size <= len(above) <= size + bool(row_labels) else []
     # An empty column is a state that is never entered.
     span = range(used[0] if used else 0, (used[-1] + 1) if used else 0)
@@ -231,14 +197,14 @@ def read_plain(sheet: Sheet) -> Entries:
         )
     names, targets, notes = _plain_names(row_labels, header, size)
     texts, values = _numbers([sheet.columns[y][start:stop] for y in used])
-    return _entries(names, range(size), range(size), targets, texts, values, notes)
+    entries = _entries(names, range(size), range(size), targets, texts, values, notes)
+    return _oriented(entries, _shared_words(row_labels), _shared_words(header))
 
 
 def _numeric_rows(sheet: Sheet) -> tuple[int, int]:
     def is_numeric(row: list[str]) -> bool:
         numbers = sum(map(is_number, row[:50]))
-        words = sum(map(is_word, row[1:50]))
-        return numbers > words and not row[0].startswith(("#", "%"))
+        return numbers > sum(map(is_word, row[1:50])) and not row[0].startswith(("#", "%"))
 
     numeric = list(map(is_numeric, sheet.head))
     widest = max(sum(map(bool, row)) for row in sheet.head[-3:])
@@ -258,24 +224,20 @@ def _plain_names(
     rows: list[str], columns: list[str], size: int
 ) -> tuple[Sequence[str], Sequence[int], list[str]]:
     automatic = all(map(_AUTOMATIC.fullmatch, columns))
-    if rows and not automatic and not _is_index(rows):
-        names, targets = _matched(_stems(rows), _stems(columns))
+    if rows and not automatic and not cells.is_index(rows):
+        names, targets = matched(stems(rows), stems(columns))
         if len(names) == size:
             return names, targets, []
+        if (partners := abbreviated(rows, columns)) is not None:
+            return rows, partners, []
         note = "The rows and columns have different labels, so they were matched in order."
-        return _matched(rows, rows)[0], range(size), [note]
+        return matched(rows, rows)[0], range(size), [note]
     chosen = rows if rows and automatic else columns
     if "" in chosen:
         raise MarkovError(f"Row {chosen.index('') + 1:,} of the matrix has no state name.")
-    return _matched(chosen, chosen)[0] or NumberedStates(size), range(size), []
+    return matched(chosen, chosen)[0] or NumberedStates(size), range(size), []
 
 
-def _stems(labels: list[str]) -> list[str]:
-    """Without the words that all share, as in “from rain” or “rain tomorrow”."""
-    words = [re.split(r"([\s_.]+)", label) for label in labels]
-    before, after = (
-        sum(1 for _ in takewhile(lambda same: len(set(same)) == 1, zip(*each, strict=False)))
-        for each in (words, [label[::-1] for label in words])
-    )
-    stems = ["".join(each[before : len(each) - after]) for each in words]
-    return stems if all(stems) else labels
+def _shared_words(labels: Sequence[str]) -> list[str]:
+    each = [words.plain(label).split() for label in labels[:20]]
+    return [word for word in each[0] if all(word in others for others in each)] if each[1:] else []

@@ -20,6 +20,8 @@ from engine.presentation.numbers import formula_text, listed
 from engine.rounding import FLOAT_NOISE, LARGEST_RESCALE, allowed_error
 
 _UNKNOWN = re.compile(r"n/?a|nan|null|none|#.*|\?+|[-+]?inf(inity)?", re.IGNORECASE)
+_UNSEEN = re.compile(r"NA|NaN|nan")
+_DATE = re.compile(r"\d\d?[- ][A-Z][a-z]{2}|[A-Z][a-z]{2}-\d\d|\d{4}-\d\d-\d\d.*")
 _TOTALS = {Meaning.PROBABILITIES: 1.0, Meaning.PERCENTAGES: 100.0, Meaning.RATES: 0.0}
 _READ_AS = {
     Meaning.PERCENTAGES: "The entries were read as percentages.",
@@ -31,7 +33,7 @@ _READ_AS = {
 def interpret(entries: Entries, transpose: bool = False) -> Opened:
     size = len(entries.names)
     limits.require_within(size, limits.STATES, "states")
-    entries = _without_unknown_rows(entries.transposed() if transpose else entries)
+    entries = _without_unknowns(entries.transposed() if transpose else entries)
     if not np.isfinite(entries.values).all():
         return _with_formulas(entries)
     if not entries.values.any() and entries.meaning is not Meaning.RATES:
@@ -64,15 +66,25 @@ def _filled_rows(entries: Entries) -> Bools:
     return entries.row_totals(np.abs(entries.values)) > 0
 
 
-def _without_unknown_rows(entries: Entries) -> Entries:
-    """Dividing a row of no counts by its total leaves NaN throughout."""
+def _without_unknowns(entries: Entries) -> Entries:
+    """NaN fills a row of no counts that was divided by its total, and a pivot table's unseen pairs.
+
+    It is read as 0 only there: in whole rows, among counts, or where the row is complete anyway.
+    """
     unknown = np.isnan(entries.values)
     if not unknown.any():
         return entries
     codes, texts = cells.factorised(cells.picked(entries.texts, np.flatnonzero(unknown)))
     unknown[unknown.copy()] = np.array([bool(_UNKNOWN.fullmatch(text)) for text in texts])[codes]
     whole = np.bincount(entries.sources[unknown], minlength=len(entries.names))
-    return entries.only(np.flatnonzero(~unknown | (whole[entries.sources] < len(entries.names))))
+    is_zero = whole == len(entries.names)
+    known = entries.only(np.flatnonzero(~unknown))
+    if known.values.any() and np.isfinite(known.values).all():
+        complete = _filled_rows(known) & ~_misses(known, known.meaning or _guess(known))[1]
+        if (complete & (whole > 0)).any() and all(map(_UNSEEN.fullmatch, texts)):
+            is_zero |= complete
+            entries = replace(entries, notes=(*entries.notes, f"{texts[0]} was read as 0."))
+    return entries.only(np.flatnonzero(~unknown | ~is_zero[entries.sources]))
 
 
 def _guess(entries: Entries) -> Meaning:
@@ -247,6 +259,11 @@ def _with_formulas(entries: Entries) -> Opened:
     drawable = is_drawable(len(entries.names), len(entries.values))
     for index in np.flatnonzero(~np.isfinite(entries.values)).tolist():
         text = entries.texts[index]
+        if _DATE.fullmatch(text):
+            raise MarkovError(
+                f"{entries.place(index)} is the date “{text[:60]}”. A spreadsheet does that to a "
+                "fraction such as 1/5. Type it there as =1/5."
+            )
         if not drawable or cells.is_number(text) or not _is_formula(text):
             raise MarkovError(f"{entries.place(index)} is “{text[:60]}”, which is not a number.")
     edges = _formulas(entries)

@@ -1,6 +1,8 @@
 """Works out which format a file or pasted text is in, and reads it."""
 
 import re
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -19,11 +21,12 @@ from engine.json_text import parse_json
 _RECORDS = re.compile(r'\s*(\[\s*)?\{\s*["}]')
 _PRISM = re.compile(r"\s*# Transitions \(")
 _GLIMPSE = 150_000
+_MOST_SHEETS = 8
 
 
 def read_file(path: Path, transpose: bool) -> Opened:
     if not texts.is_text(path):
-        return interpret(_table(_workbook_sheet(path)), transpose)
+        return interpret(_workbook_table(path), transpose)
     suffix = path.suffix.lower()
     if suffix in (".dot", ".gv", ".tikz"):
         raise MarkovError("This is a picture of a chain, which can be exported but not opened.")
@@ -48,10 +51,21 @@ def _beginning(path: Path) -> str:
     return texts.plain(files.decode(data[: len(data) // 2 * 2] if wide else data))
 
 
-def _workbook_sheet(path: Path) -> Sheet:
+def _workbook_table(path: Path) -> Entries:
+    """The first sheet that holds a chain, which may be far smaller than its raw data beside it."""
     from engine.data.grid import read_grid
 
-    return Sheet.of_grid(read_grid(path))
+    grid = read_grid(path)
+    if len(grid.sheets) < 2:
+        return _table(Sheet.of_grid(grid))
+    for name in dict.fromkeys([grid.sheet, *grid.sheets[:_MOST_SHEETS]]):
+        with suppress(MarkovError):
+            other = grid if name == grid.sheet else read_grid(path, sheet=name)
+            if _is_chain(Sheet.of_grid(other), whole=True):
+                grid = other
+                break
+    entries = _table(Sheet.of_grid(grid))
+    return replace(entries, notes=(f"This is the sheet “{grid.sheet}”.", *entries.notes))
 
 
 def read_text(text: str, transpose: bool, suffix: str = "") -> Opened:
@@ -84,12 +98,15 @@ def holds_chain(path: Path) -> bool:
     """Looks only at the beginning of a large text file."""
     try:
         if not texts.is_text(path):
-            return path.stat().st_size < 20 * _GLIMPSE and _is_chain(_workbook_sheet(path), True)
+            from engine.data.grid import read_grid
+
+            is_small = path.stat().st_size < 20 * _GLIMPSE
+            return is_small and _is_chain(Sheet.of_grid(read_grid(path)), whole=True)
         text = _beginning(path)
         if _RECORDS.match(text) or _PRISM.match(text):
             return True
-        if not texts.is_csv(path) and code_text.read(text):
-            return True
+        if not texts.is_csv(path) and (code := code_text.read(text)):
+            return code.height > 2
         sheet = Sheet.of_text(text, from_csv=texts.is_csv(path))
         return _is_chain(sheet, path.stat().st_size <= _GLIMPSE)
     except (MarkovError, OSError) as error:
@@ -97,10 +114,12 @@ def holds_chain(path: Path) -> bool:
 
 
 def _is_chain(sheet: Sheet, whole: bool) -> bool:
-    if not sheet.height:
+    if sheet.height < 2:
         return False
-    if matrix.find_labelled(sheet):
-        return sheet.height <= 2 * sheet.width + cells.HEAD
+    if labelled := matrix.find_labelled(sheet):
+        # The last rows of a wide table of states can pass for a small matrix.
+        full_above = sum(all(row) for row in sheet.head[: labelled.header])
+        return sheet.height <= 2 * sheet.width + cells.HEAD and full_above < 0.4 * sheet.height
     if columns := edge_list.find_edges(sheet):
         if columns.amount is None:
             return False

@@ -5,11 +5,12 @@ from typing import Any
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QWheelEvent
-from PySide6.QtWidgets import QCheckBox, QComboBox, QFormLayout, QLayout, QWidget
+from PySide6.QtWidgets import QCheckBox, QComboBox
 
-from gui import theme
-from gui.widgets.basics import Label, plain_tip
+from gui.widgets.basics import plain_tip
 
+# The forms line up on this label.
+WIDEST_LABEL = "Header line"
 _MOST_LISTED = 1_000
 
 
@@ -62,32 +63,3 @@ def check_box(text: str, clicked: Callable[[bool], object], tip: str) -> QCheckB
     made.setToolTip(plain_tip(tip))
     made.clicked.connect(lambda: clicked(made.isChecked()))
     return made
-
-
-class Form(QWidget):
-    """Labelled rows, each of which can be hidden."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        self._form = QFormLayout(self)
-        self._form.setContentsMargins(0, 0, 0, 0)
-        self._form.setHorizontalSpacing(theme.GAP)
-        self._form.setVerticalSpacing(theme.GAP // 2)
-        self._form.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
-        self._labels: dict[str, Label] = {}
-
-    def add_row(self, key: str, title: str, field: QWidget | QLayout) -> None:
-        label = self._labels[key] = Label(title)
-        label.setMinimumWidth(label.fontMetrics().horizontalAdvance("Header line"))
-        if isinstance(field, QWidget):
-            self._form.addRow(label, field)
-        else:
-            self._form.addRow(label, field)
-
-    def rename_row(self, key: str, title: str) -> None:
-        self._labels[key].setText(title)
-
-    def show_rows(self, keys: Iterable[str]) -> None:
-        wanted = set(keys)
-        for index, key in enumerate(self._labels):
-            self._form.setRowVisible(index, key in wanted)

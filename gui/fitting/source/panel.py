@@ -17,7 +17,7 @@ from engine.presentation.blocks import Block, Text
 from engine.presentation.numbers import counted
 from gui import dialogs, theme
 from gui.fitting.source import jobs
-from gui.fitting.source.controls import Chooser, Form
+from gui.fitting.source.controls import WIDEST_LABEL, Chooser
 from gui.fitting.source.lists import DerivedList, FilterList
 from gui.fitting.source.preview import PreviewTable
 from gui.fitting.source.reading_form import ReadingForm, reading_summary
@@ -26,6 +26,7 @@ from gui.tasks import Task
 from gui.widgets.basics import Label, button, column, holder, menu_text, plain_tip, row, scrolling
 from gui.widgets.busy import BusyBar
 from gui.widgets.fold import FoldView
+from gui.widgets.form import Form
 
 if TYPE_CHECKING:
     from engine.data.loading import Preview
@@ -86,7 +87,7 @@ class SourcePanel(QWidget):
 
     def _make_details(self) -> None:
         self.sheet = Chooser("Sheet", lambda name: self._change_reading(sheet=name))
-        self.sheet_form = Form()
+        self.sheet_form = Form(WIDEST_LABEL)
         self.sheet_form.add_row("sheet", "Sheet", self.sheet)
         self.table, self.roles, self.reading = PreviewTable(), RolesForm(), ReadingForm()
         self.filters, self.derived = FilterList(), DerivedList()

@@ -10,7 +10,8 @@ from engine.data import changes, recipe
 from engine.data.recipe import ColumnType, Recipe
 from engine.data.separators import SEPARATORS
 from engine.data.text import is_text
-from gui.fitting.source.controls import Chooser, Form, check_box
+from gui.fitting.source.controls import WIDEST_LABEL, Chooser, check_box
+from gui.widgets.form import Form
 from gui.widgets.formula_field import FormulaField
 
 if TYPE_CHECKING:
@@ -32,16 +33,14 @@ def reading_summary(table: "Table") -> str:
         return f"as {reading.form}"
     parted = reading.separator in SEPARATORS and len(table.columns) > 1
     parts = [SEPARATORS[reading.separator or ""]] if parted else []
-    has_line = reading.header or not table.has_names
-    header = f"header on line {reading.header}" if reading.header else "no header"
-    return ", ".join([*parts, header] if has_line else parts)
+    return ", ".join([*parts, "header" if table.has_names else "no header"])
 
 
 class ReadingForm(Form):
     changed = Signal(object)
 
     def __init__(self) -> None:
-        super().__init__()
+        super().__init__(WIDEST_LABEL)
         self._asked: Recipe
         self.form = Chooser("Read the text as", lambda form: self._change(form=form))
         self.separator = Chooser("Separator", lambda mark: self._change(separator=mark))

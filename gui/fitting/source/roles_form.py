@@ -9,8 +9,9 @@ from PySide6.QtCore import Signal
 from engine.data import changes
 from engine.data.dataset import END, Question, ValueKind
 from engine.data.recipe import KINDS, ColumnType, Recipe, Shape
-from gui.fitting.source.controls import Chooser, Form, check_box
+from gui.fitting.source.controls import WIDEST_LABEL, Chooser, check_box
 from gui.widgets.basics import Label, row
+from gui.widgets.form import Form
 
 if TYPE_CHECKING:
     from engine.data.loading import Preview
@@ -60,7 +61,7 @@ class RolesForm(Form):
     changed = Signal(object)
 
     def __init__(self) -> None:
-        super().__init__()
+        super().__init__(WIDEST_LABEL)
         self._preview: Preview
         self._asked: Recipe
         self.question = Chooser(

@@ -79,7 +79,7 @@ def test_every_example_loads_whole_and_has_a_credit(example):
     assert example.credit
 
 
-@pytest.mark.parametrize("header", ["id,time,state\n", "who,week,mood\n", ""])
+@pytest.mark.parametrize("header", ["id,time,state\n", "who,week,mood\n", "name,wave,answer\n", ""])
 @pytest.mark.parametrize("when", [str, lambda t: str(t / 4), lambda t: f"2024-{t + 1:02}-01"])
 def test_long_rows_in_any_order(header, when):
     rng = np.random.default_rng(3)
@@ -109,6 +109,14 @@ def test_long_rows_in_any_order(header, when):
         ("day,north,south,west\n1,a,b,b\n2,b,b,a\n3,a,a,a\n4,a,b,a\n", ["a b a a"]),
         ("".join(f"{k},{x}\n" for k in "pqr" for x in "abba"), ["a b b a"] * 3),
         ("path\nab-c-c\nc-ab\nab-ab-c\n", [f"{x} {END}" for x in ("ab c c", "c ab", "ab ab c")]),
+        ("id,Nov-20,Dec-20,Jan-21\n1,a,b,c\n2,c,b,b\n3,b,a,a\n", ["a b c", "c b b", "b a a"]),
+        ("id,baseline,m3,m6,m9\n1,a,b,b,a\n2,b,a,a,b\n", ["a b b a", "b a a b"]),
+        ("sex,Mon,Tue,Wed\nf,a,b,b\nm,b,a,a\nf,a,a,b\n", ["a b b", "b a a", "a a b"]),
+        ("s1,age1,s2,age2,s3,age3\na,30,b,31,b,32\nb,44,a,45,a,46\n", ["a b b", "b a a"]),
+        ("run1,run2,run3\na,b,b\nb,b,a\nb,a,a\n", ["b a a"]),
+        ("state,prev_state,n\nb,a,1\nc,b,1\n", ["a b", "b c"]),
+        (",Var1,Var2,Freq\n1,a,a,1\n2,b,a,1\n3,a,b,1\n4,b,b,1\n", ["a a", "b a", "a b", "b b"]),
+        ("date,weekday,sky\n2024-01-01,Mon,a\n2024-01-02,Tue,b\n2024-01-03,Wed,a\n", ["a b a"]),
         ("t1,t10,t2,t3\na,c,a,b\nb,c,b,a\n", ["a a b c", "b b a c"]),
         ("a,b,a,b\nb,a\na,a,b\n", ["a b a b", "b a", "a a b"]),
         (
@@ -119,6 +127,28 @@ def test_long_rows_in_any_order(header, when):
 )
 def test_nothing_is_bridged(text, expected):
     assert paths(text) == expected
+
+
+@pytest.mark.parametrize("owner", ["m{}", "{}"])
+@pytest.mark.parametrize("order", ["shuffled", "by time", "by id"])
+def test_an_id_and_a_time_are_found_under_any_names(owner, order):
+    rng = np.random.default_rng(5)
+    runs = rng.choice(["a", "b", "c"], (9, 6))
+    cells = list(np.ndenumerate(runs))
+    keys = {"shuffled": lambda _: rng.random(), "by time": lambda cell: cell[0][1], "by id": str}
+    rows = [f"{owner.format(x)},{t},{state}\n" for (x, t), state in sorted(cells, key=keys[order])]
+    assert paths("mouse,trial,choice\n" + "".join(rows)) == [" ".join(run) for run in runs]
+
+
+@pytest.mark.parametrize(
+    ("text", "remark"),
+    [
+        ("date,sky\n30-Dec,a\n31-Dec,b\n02-Jan,a\n", "“date” is not used"),
+        ("sky\na\nb\n\nb\na\n", "Blank lines were passed over, first line 4"),
+    ],
+)
+def test_a_gap_that_cannot_be_seen_is_remarked_on(text, remark):
+    assert remark in " ".join(load(Recipe(text)).report.notes)
 
 
 def test_padding_can_be_declared():
@@ -138,7 +168,7 @@ def test_pairs_and_paths_carry_their_counts():
     text = "from,to,count\na,b,3\nb,a,2\nb,c,0\n"
     assert paths(text) == ["a b", "b a"]
     assert load(Recipe(text)).dataset.weights.tolist() == [3, 2]
-    assert load(Recipe("path,n\na > b,4\nb,1\n")).dataset.weights.tolist() == [4, 1]
+    assert load(Recipe("path,users\na > b,4\nb,1\n")).dataset.weights.tolist() == [4, 1]
     with pytest.raises(MarkovError, match="Chain tab"):
         load(Recipe("from,to,probability\na,b,0.5\na,a,0.5\nb,a,1\n"))
 

@@ -49,6 +49,7 @@ MESSY = {
     "row names": "date sky depth\n"
     + "".join(f'"{n}" {a} "{b}" {c}\n' for n, (a, b, c) in enumerate(ROWS, 1)),
     "units in cells": text_of([HEADER, *([a, b, f"{c} mm".replace("-", "−")] for a, b, c in ROWS)]),
+    "rows quoted whole": "".join(f'"{line}"\n' for line in CLEAN.splitlines()),
     "markdown": text_of([["", *row, ""] for row in [HEADER, ["---"] * 3, *ROWS]], "|"),
 }
 
@@ -71,7 +72,7 @@ def test_encodings(encoding, tmp_path):
     [
         *("%d/%m/%Y", "%m/%d/%y", "%d.%m.%Y", "%Y/%m/%d", "%d %b %Y", "%B %d, %Y", "%d-%b-%y"),
         *("%Y%m%d", "%a, %d %B %Y", "%Y-%m-%dT09:30:00Z", "%Y-%m-%d 23:00:00+02:00"),
-        "%m/%d/%Y 12:05 AM",
+        *("%m/%d/%Y 12:05 AM", "%a %b %d 08:00:00 %Y", "%Y-%m-%d 08:00:00 CET", "%Y%m%dT080000"),
     ],
 )
 def test_date_spellings_sort_and_show_their_gaps(spelling):
@@ -139,6 +140,12 @@ def test_case_merges_only_longer_labels_and_can_be_undone():
         ("My weather diary\nweather\nfog\n" + "sun\nrain\n" * 20, "fog" + " sun rain" * 20),
         ("s\nA\nB\nB\nA\nB\nA\n", "A B B A B A"),
         ("a, b, b, a", "a b b a"),
+        ("['a', 'b', 'b']", "a b b"),
+        ('x <- c("a", "b",\n  "b")', "a b b"),
+        ("['a' 'b'\n 'b']", "a b b"),
+        ('[1] "a" "b"\n[3] "b"\n', "a b b"),
+        ("0\nsun\nfog\nsun\n", "sun fog sun"),
+        ("a b a b a a b b\nb b a b a a b a\na b\n", "a b a b a a b b b b a b a a b a a b"),
         ("weather,sun,fog,sun,sun", "sun fog sun sun"),
         ("sun fog sun", "sun fog sun"),
         ("ACGTTGCAAC", "A C G T T G C A A C"),
