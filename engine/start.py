@@ -14,6 +14,9 @@ LARGEST_COUNT = 10**12
 # A name may hold commas and colons, so a weight is what follows the last colon before a comma.
 _WEIGHTED = re.compile(r"\s*(.+?)\s*[:=]\s*([^,;:=]+)(?:[,;]|$)")
 _WRAPPED = re.compile(r"[(\[](.*)[)\]]\s*([/*][^,;]+)?")
+# As a student writes them: π = (1/2, 1/2), and π(rain) = 1/2 or π_rain = 1/2.
+_WHOLE_VECTOR = re.compile(r"\s*(π|pi|w)\s*=(?![^=]*=)")
+_ONE_ENTRY = re.compile(r"(?:π|pi|w)(?:\((.+)\)|_?(.+))")
 _MOST_COMMAS = 5
 
 
@@ -50,12 +53,20 @@ def _split(text: str) -> list[str]:
     return [*cells, text[first:].strip()] if cells else text.split()
 
 
+def _named(model: Model, label: str) -> str:
+    entry = _ONE_ENTRY.fullmatch(label)
+    name = (entry[1] or entry[2]) if entry and label not in model.names else label
+    return name if name in model.names else label
+
+
 def weight_formulas(model: Model, text: str) -> dict[int, str]:
     """By state id, from pairs such as "rain: 1/2, grey: 1/2", or one for each state in order."""
+    if (prefix := _WHOLE_VECTOR.match(text)) and prefix[1] not in model.names:
+        text = text[prefix.end() :]
     if pairs := _WEIGHTED.findall(text):
         if left_over := _WEIGHTED.sub("", text).strip():
             raise MarkovError(f"“{left_over}” has no weight. Write “{left_over}: 1/2”.")
-        return {state_id(model, name): formula for name, formula in pairs}
+        return {state_id(model, _named(model, name)): formula for name, formula in pairs}
     cells = _cells(text.strip())
     if len(cells) != len(model.ids):
         raise MarkovError(

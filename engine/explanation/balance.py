@@ -92,13 +92,14 @@ def balance_blocks(chain: Chain) -> list[Block]:
     return blocks
 
 
-def _products(loop: Loop) -> tuple[str, str, int]:
+def _products(chain: Chain, loop: Loop) -> tuple[str, str, int]:
     """The two products, and how many digits it takes to tell them apart."""
     both = (loop.forwards, loop.backwards)
     first, second = map(as_decimal, both)
     digits = next((d for d in _DIGITS if f"{first:.{d}e}" != f"{second:.{d}e}"), _DIGITS.stop)
     if all(isinstance(each, Fraction) and is_readable(each) for each in both):
-        return number(Fraction(both[0])).text, number(Fraction(both[1])).text, digits
+        forwards, backwards = (number(chain, Fraction(each)).text for each in both)
+        return forwards, backwards, digits
     return f"{first:.{digits + 1}g}", f"{second:.{digits + 1}g}", digits
 
 
@@ -106,7 +107,7 @@ def _loop_blocks(chain: Chain, loop: Loop) -> list[Block]:
     names = [chain.states[state] for state in loop.states[:_MOST_IN_A_LOOP]]
     if len(loop.states) > _MOST_IN_A_LOOP:
         names[-1] = f"… {len(loop.states) - _MOST_IN_A_LOOP + 1:,} more"
-    forwards, backwards, digits = _products(loop)
+    forwards, backwards, digits = _products(chain, loop)
     factors = "probabilities" if chain.kind is Kind.STEPS else "rates"
     blocks: list[Block] = [
         Text(
@@ -132,9 +133,14 @@ def _loop_working(chain: Chain, loop: Loop) -> Iterator[Step]:
     )
     closed = [*loop.states, loop.states[0]]
     for way, states, product in zip(
-        ("One way:", "The other way:"), (closed, closed[::-1]), _products(loop)[:2], strict=True
+        ("One way:", "The other way:"),
+        (closed, closed[::-1]),
+        _products(chain, loop)[:2],
+        strict=True,
     ):
-        factors = [number(entry(chain, *edge)) for edge in pairwise(states[: MOST_EQUATIONS + 1])]
+        factors = [
+            number(chain, entry(chain, *edge)) for edge in pairwise(states[: MOST_EQUATIONS + 1])
+        ]
         factors += [equations.DOTS] * (len(loop.states) > MOST_EQUATIONS)
         yield Step(way)
         yield equation(Formula(" × ", r"\times ").join(factors), equations.written(product))
@@ -156,8 +162,8 @@ def _flow_table(chain: Chain) -> Table:
     )
 
 
-def _shown(value: Fraction | float | Decimal) -> Formula:
-    return equations.written(str(value)) if isinstance(value, Decimal) else number(value)
+def _shown(chain: Chain, value: Fraction | float | Decimal) -> Formula:
+    return equations.written(str(value)) if isinstance(value, Decimal) else number(chain, value)
 
 
 def _derivation(chain: Chain) -> Iterator[Step]:
@@ -177,13 +183,15 @@ def _derivation(chain: Chain) -> Iterator[Step]:
         yield Step(f"Give {quoted(chain, root)} the weight 1, and balance one edge at a time.")
         yield equation(at(_WEIGHT, chain, root), Formula.plain("1"))
         for state, weight in zip(others, weights[1:], strict=True):
-            yield equation(at(_WEIGHT, chain, state), _edge_ratio(chain, state), _shown(weight))
+            yield equation(
+                at(_WEIGHT, chain, state), _edge_ratio(chain, state), _shown(chain, weight)
+            )
         yield from equations.left_out(int(found.sizes[label]) + MOST_EQUATIONS - room, "states")
         yield Step("Divide by the sum of the weights:")
-        yield equation(Formula("Σ w", r"\textstyle\sum w"), _shown(whole))
+        yield equation(Formula("Σ w", r"\textstyle\sum w"), _shown(chain, whole))
         for state, value in zip(states, values, strict=True):
             share = exact[state] / Fraction(whole) if exact else value
-            yield equation(at(PI, chain, state), _shown(share))
+            yield equation(at(PI, chain, state), _shown(chain, share))
         room -= len(states)
         if room < 2:
             break
@@ -196,7 +204,8 @@ def _derivation(chain: Chain) -> Iterator[Step]:
 
 def _edge_ratio(chain: Chain, state: int) -> Formula:
     parent = int(balance(chain).tree.parents[state])
-    there, back = number(entry(chain, parent, state)), number(entry(chain, state, parent))
+    there = number(chain, entry(chain, parent, state))
+    back = number(chain, entry(chain, state, parent))
     top, bottom = (each.bracketed() if "/" in each.text else each for each in (there, back))
     ratio = Formula(f"{top.text}/{bottom.text}", rf"\frac{{{there.latex}}}{{{back.latex}}}")
     return TIMES.join([at(_WEIGHT, chain, parent), ratio])

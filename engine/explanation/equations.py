@@ -6,6 +6,7 @@ from fractions import Fraction
 import numpy as np
 
 from engine.analysis import graph
+from engine.analysis.caching import per_chain
 from engine.analysis.lazy import Deferred
 from engine.analysis.polynomials import TIMES, Formula
 from engine.chain import Chain
@@ -19,6 +20,7 @@ PI = Formula("π", r"\pi")
 _PLUS = Formula.plain(" + ")
 DOTS = Formula("…", r"\dots")
 _ALL_TERMS_UP_TO, _SOME_TERMS = 50, 12
+_SIMPLE_DENOMINATOR = 100
 
 
 def working(chain: Chain, title: str, steps: Callable[[], Iterable[Step]]) -> Working:
@@ -31,11 +33,18 @@ def equation(*sides: Formula) -> Step:
     return Step(whole.text, whole.latex)
 
 
-def number(value: Fraction | float) -> Formula:
-    text = number_text(value, 6).replace(",", "")
-    if isinstance(value, Fraction) and is_readable(value):
-        text = formula_text(value)
-    return written(text)
+@per_chain
+def _needs_fractions(chain: Chain) -> bool:
+    """Whether an entry, such as 1/3, is no decimal. Its neighbours then read 1/2 and not 0.5."""
+    denominators = {value.denominator for row in chain.exact or () for value in row.values()}
+    return any(pow(10, each.bit_length(), each) for each in denominators)
+
+
+def number(chain: Chain, value: Fraction | float) -> Formula:
+    if not (isinstance(value, Fraction) and is_readable(value)):
+        return written(number_text(value, 6).replace(",", ""))
+    simple = value.denominator <= _SIMPLE_DENOMINATOR and _needs_fractions(chain)
+    return written(str(value) if simple else formula_text(value))
 
 
 def written(text: str) -> Formula:
@@ -62,8 +71,8 @@ def at(symbol: Formula, chain: Chain, state: int) -> Formula:
     return symbol + Formula(f"({name})", rf"(\text{{{latex_text(name)}}})")
 
 
-def times(value: Fraction | float, unknown: Formula) -> Formula:
-    return unknown if value == 1 else TIMES.join([number(value), unknown])
+def times(chain: Chain, value: Fraction | float, unknown: Formula) -> Formula:
+    return unknown if value == 1 else TIMES.join([number(chain, value), unknown])
 
 
 def total(chain: Chain, states: Sequence[int], term: Callable[[int], Formula]) -> Formula:

@@ -139,10 +139,10 @@ def _first_step(question: Question, symbol: Formula, state: int, gain: Formula |
     onward = total(
         chain,
         equations.successors(chain.matrix, state),
-        lambda target: times(entry(chain, state, target), at(symbol, chain, target)),
+        lambda target: times(chain, entry(chain, state, target), at(symbol, chain, target)),
     )
     own = at(symbol, chain, state)
-    left = own if question.in_steps else times(equations.leaving_rate(chain, state), own)
+    left = own if question.in_steps else times(chain, equations.leaving_rate(chain, state), own)
     return equation(left, gain.then(" + ") + onward if gain else onward)
 
 

@@ -164,11 +164,13 @@ def _balance_equation(chain: Chain, into: graph.Matrix, state: int) -> Step:
     inflow = total(
         chain,
         equations.successors(into, state),
-        lambda source: times(entry(chain, source, state), at(PI, chain, source)),
+        lambda source: times(chain, entry(chain, source, state), at(PI, chain, source)),
     )
     if chain.kind is Kind.STEPS:
         return equation(at(PI, chain, state), inflow)
-    return equation(times(equations.leaving_rate(chain, state), at(PI, chain, state)), inflow)
+    return equation(
+        times(chain, equations.leaving_rate(chain, state), at(PI, chain, state)), inflow
+    )
 
 
 def _working(chain: Chain) -> Iterator[Step]:
@@ -207,7 +209,7 @@ def _solutions(chain: Chain) -> Iterator[Step]:
         for state in found.members(label)[: MOST_EQUATIONS - count].tolist():
             count += 1
             value = exact.shares[state] if exact else law.within[state]
-            yield equation(at(PI, chain, state), equations.number(value))
+            yield equation(at(PI, chain, state), equations.number(chain, value))
     yield from equations.left_out(int(found.recurrent.sum()), "states")
 
 
@@ -233,7 +235,7 @@ def _matrix_equation(chain: Chain) -> Step:
         body = r" \\ ".join(" & ".join(cell.latex for cell in row) for row in rows)
         return rf"\left(\begin{{array}}{{{'r' * len(rows[0])}}}{body}\end{{array}}\right)"
 
-    matrix = [list(map(equations.number, row)) for row in _system(chain)]
+    matrix = [[equations.number(chain, value) for value in row] for row in _system(chain)]
     unknowns = [[at(PI, chain, state)] for state in range(chain.size)]
     right = [[Formula.plain("0")]] * (chain.size - 1) + [[ONE]]
     return Step("A π = b,  b = (0, …, 0, 1)", f"{array(matrix)} {array(unknowns)} = {array(right)}")
@@ -241,7 +243,7 @@ def _matrix_equation(chain: Chain) -> Step:
 
 def _matrix_blocks(chain: Chain) -> list[Block]:
     columns = [
-        Column(f"π({name})", [_matrix_cell(value) for value in cells])
+        Column(f"π({name})", [_matrix_cell(chain, value) for value in cells])
         for name, cells in zip(chain.states, zip(*_system(chain), strict=True), strict=True)
     ]
     names = Column("Equation", [*chain.states[:-1], "sum"])
@@ -249,6 +251,6 @@ def _matrix_blocks(chain: Chain) -> list[Block]:
     return [Text(_matrix_sentence(chain), "note"), Table("A and b", [names, *columns, right])]
 
 
-def _matrix_cell(value: Fraction | float) -> Fraction | float:
+def _matrix_cell(chain: Chain, value: Fraction | float) -> Fraction | float:
     """A fraction only where the working writes one."""
-    return value if "/" in equations.number(value).text else float(value)
+    return value if "/" in equations.number(chain, value).text else float(value)

@@ -195,6 +195,8 @@ def test_formulas_are_bounded_by_size():
         ("0.128 0.342 0.530", "Right to the digits typed"),
         ("12.8%, 34.2%, 53%", "Right to the digits typed"),
         ("12.6%, 34.4%, 53%", "Not stationary"),
+        ("π = (15/117, 40/117, 62/117)", "Right: every"),
+        ("pi(rain) = 5/39, π_drizzle = 40/117, grey = 62/117", "Right: every"),
         ("15 40 62", "The proportions are right, but the values add up to 117"),
         ("0.3, 0.8, 1", "Not stationary: balance fails at “drizzle” and “grey”."),
     ],
@@ -269,3 +271,9 @@ def test_all_the_working_compiles_as_latex(tmp_path):
     command = ["pdflatex", "-interaction=nonstopmode", "-halt-on-error", "working.tex"]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, errors="replace")
     assert done.returncode == 0, done.stdout[-600:]
+
+
+def test_the_working_does_not_mix_decimals_with_thirds():
+    *_, blocks = long_run_blocks(ask([["1/2", "1/2"], ["1/3", "2/3"]]))
+    working = next(block for block in blocks if isinstance(block, Working))
+    assert {"π(a) = 1/2·π(a) + 1/3·π(b)", "π(a) = 2/5"} <= {step.text for step in working.steps}
