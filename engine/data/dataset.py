@@ -127,6 +127,11 @@ class Dataset:
     def lengths(self) -> Ints:
         return read_only(np.diff(self.bounds))
 
+    @property
+    def steps(self) -> Ints:
+        """Each value's place in its own sequence, from 0."""
+        return np.arange(self.size) - np.repeat(self.starts, self.lengths)
+
     @cached_property
     def present(self) -> Bools:
         is_states = self.kind is ValueKind.STATES

@@ -92,7 +92,7 @@ def data_table(data: Dataset) -> Table:
     if data.times is not None and not data.columns:
         columns["time"] = data.times
     elif not data.columns:
-        columns["step"] = np.arange(data.size) - np.repeat(data.starts, data.lengths)
+        columns["step"] = data.steps
     for name, column in data.columns.items():
         columns[name] = labelled(column) if isinstance(column, Categories) else column
     values = data.values

@@ -6,8 +6,9 @@ from engine.data.setup import Choice
 from engine.fitting.chosen import row_blocks
 from engine.fitting.comparison import Comparison, Row
 from engine.fitting.hypothesis import Hypothesis
+from engine.fitting.overfitting import side_by_side_figures
 from engine.fitting.significance import hypotheses, significance_blocks
-from engine.fitting.summary import Scale, posterior_blocks, side_by_side_figures, summary_blocks
+from engine.fitting.summary import Scale, posterior_blocks, summary_blocks
 from engine.model import Model
 from engine.presentation.blocks import Block, Column, Table, Text
 

@@ -181,22 +181,18 @@ def reversibility(data: Dataset) -> Hypothesis | None:
     )
 
 
-def _steps(data: Dataset) -> np.ndarray:
-    return np.arange(data.size) - np.repeat(data.starts, data.lengths)
-
-
 def halves(family: Family, data: Dataset) -> Hypothesis | None:
     """Early steps against late ones. Every sequence is cut at the same step: a cut at its own
     middle would depend on when it ends, and put every ending in the second half.
     """
     lag = family.lag
-    steps = _steps(data)[data.preceded(lag)]
+    steps = data.steps[data.preceded(lag)]
     if not len(steps) or steps.min() == steps.max():
         return None
     cut = max(int(np.partition(steps, len(steps) // 2)[len(steps) // 2]), int(steps.min()) + 1)
 
     def parts(data: Dataset) -> list[Sample]:
-        steps = _steps(data)
+        steps = data.steps
         return [Sample.of(data.subset(keep), lag) for keep in (steps < cut, steps >= cut - lag)]
 
     def measure(data: Dataset) -> float:

@@ -3,7 +3,6 @@
 import math
 from dataclasses import dataclass
 
-from engine.data.dataset import ValueKind
 from engine.fitting.comparison import Comparison, Gap, Row, complexity
 from engine.fitting.holdout import Scheme, scheme_for
 from engine.presentation.blocks import Block, Text
@@ -124,7 +123,3 @@ def posterior_sentence(comparison: Comparison) -> str:
     chance = number_text(comparison.probability(likeliest) or 0.0, 3)
     how = "from the exact evidence" if comparison.posterior.exact else "estimated by BIC"
     return f"{likeliest.title} is the most probable model, with posterior {chance}, {how}."
-
-
-def score_noun(comparison: Comparison) -> str:
-    return "log density" if comparison.data.kind is ValueKind.NUMBERS else "log probability"

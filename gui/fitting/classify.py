@@ -1,13 +1,12 @@
 """Classifies a typed value by the models in the table."""
 
-from PySide6.QtWidgets import QWidget
-
-from engine.data.dataset import Question
 from engine.expressions import evaluate, parse
 from engine.fitting.comparison import Comparison
 from engine.presentation.blocks import Block
 from engine.presentation.numbers import formula_text
 from gui import theme
+from gui.fitting.pages import Page
+from gui.fitting.study import Study
 from gui.tasks import Task
 from gui.widgets.basics import Label, column, row, scrolling
 from gui.widgets.blocks import BlockView
@@ -22,11 +21,10 @@ def _classified(comparison: Comparison, value: float | None) -> list[Block]:
     return classification_blocks(comparison, value)
 
 
-class ClassifyPanel(QWidget):
-    def __init__(self) -> None:
-        super().__init__()
+class ClassifyPage(Page):
+    def __init__(self, study: Study) -> None:
+        super().__init__(study)
         self.value: float | None = None
-        self._comparison: Comparison | None = None
         self._task = Task(self)
         self.field = FormulaField("New value to classify", self._accept, "type a number")
         self.view = BlockView()
@@ -41,14 +39,8 @@ class ClassifyPanel(QWidget):
         self._task.interrupted.connect(lambda: self.view.show_message("Cancelled."))
         self._refresh()
 
-    @staticmethod
-    def suits(comparison: Comparison) -> bool:
-        return comparison.data.question is Question.DISTRIBUTION
-
     def show_comparison(self, comparison: Comparison | None) -> None:
-        if comparison is not self._comparison:
-            self._comparison = comparison
-            self._refresh()
+        self._refresh()
 
     def show_value(self, value: float | None) -> None:
         self.value = value
@@ -59,8 +51,8 @@ class ClassifyPanel(QWidget):
         self.show_value(float(evaluate(parse(text))) if text else None)
 
     def _refresh(self) -> None:
-        if self._comparison is None or not self._comparison.finished:
+        if self._shown is None:
             self._task.cancel()
             self.view.show_message("A value can be classified once the models are fitted.")
         else:
-            self._task.start(_classified, self._comparison, self.value)
+            self._task.start(_classified, self._shown, self.value)

@@ -11,8 +11,9 @@ from engine.errors import MarkovError
 from engine.fitting.comparison import Comparison
 from engine.fitting.holdout import MOST_FOLDS
 from engine.fitting.hypothesis import REPLICATES, Hypothesis
+from engine.fitting.overfitting import complexity_figure, side_by_side_figures
 from engine.fitting.significance import advice, bootstrapping, hypotheses, significance_blocks
-from engine.fitting.summary import complexity_figure, posterior_blocks, side_by_side_figures
+from engine.fitting.summary import posterior_blocks
 from engine.fitting.verdict import method
 from engine.presentation.figures import Figure
 from gui.fitting.fields import NumberField, choice_box, ignore_wheel

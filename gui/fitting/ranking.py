@@ -5,16 +5,14 @@ from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QMenu, QTableView, QTabWidget, QWidget
 
 from engine.data.dataset import Question
-from engine.fitting.comparison import Comparison
 from engine.fitting.summary import Scale, legend, ranking_table, remark_blocks
 from gui import theme
 from gui.fitting.adding import AddButton, ArgumentLine
-from gui.fitting.classify import ClassifyPanel
+from gui.fitting.classify import ClassifyPage
 from gui.fitting.fields import choice_box
 from gui.fitting.pages import (
     ComplexityPage,
     HoldoutPage,
-    Page,
     PosteriorPage,
     SideBySidePage,
     SignificancePage,
@@ -30,16 +28,7 @@ _EMPTY = (
     "well each predicts data that it has not seen."
 )
 _MOST_ROWS = 9
-
-
-class _ClassifyPage(Page):
-    def __init__(self, study: Study) -> None:
-        super().__init__(study)
-        self.panel = ClassifyPanel()
-        self.setLayout(column(self.panel))
-
-    def show_comparison(self, comparison: Comparison | None) -> None:
-        self.panel.show_comparison(comparison)
+_NARROWEST_CHOICE = 100
 
 
 class RankingPane(QWidget):
@@ -56,6 +45,7 @@ class RankingPane(QWidget):
         self.remove_button = button("Remove", self._remove, tip="Remove the selected model.")
         self.scale = choice_box("Show the holdout score as", list(Scale), lambda _: self._follow())
         self.scale.setMinimumContentsLength(17)
+        self.scale.setMinimumWidth(_NARROWEST_CHOICE)
         self.table = self._make_table()
         more = icon_button("dots-horizontal", "Copy or save this table")
         menu = QMenu(more)
@@ -89,7 +79,7 @@ class RankingPane(QWidget):
     def _make_pages(self) -> QTabWidget:
         study = self._study
         self.complexity, self.side_by_side = ComplexityPage(study), SideBySidePage(study)
-        self.posterior, self.classify = PosteriorPage(study), _ClassifyPage(study)
+        self.posterior, self.classify = PosteriorPage(study), ClassifyPage(study)
         self.significance, self.holdout = SignificancePage(study), HoldoutPage(study)
         self.notes = BlockView()
         self._notes_page = scrolling(self.notes)
@@ -110,7 +100,7 @@ class RankingPane(QWidget):
 
     def start_with(self, new_value: float | None) -> None:
         """For new data: the first page, or if there is a value to classify, that page."""
-        self.classify.panel.show_value(new_value)
+        self.classify.show_value(new_value)
         first = self.complexity if new_value is None else self.classify
         self.pages.setTabVisible(self.pages.indexOf(first), True)
         self.pages.setCurrentWidget(first)
@@ -138,7 +128,7 @@ class RankingPane(QWidget):
         question = comparison.data.question
         for page, visible in (
             (self.side_by_side, question is Question.CURVE),
-            (self.classify, ClassifyPanel.suits(comparison)),
+            (self.classify, question is Question.DISTRIBUTION),
             (self._notes_page, bool(remarks)),
         ):
             if not visible and self.pages.currentWidget() is page:

@@ -25,7 +25,7 @@ from gui.fitting.study import Study
 from gui.tasks import Task
 from gui.widgets.basics import button, card, column, holder, row
 
-_WIDTHS = (356, 634, 344)
+_WIDTHS = (336, 664, 334)
 
 
 class DataTab(QWidget):
@@ -71,7 +71,7 @@ class DataTab(QWidget):
     def _plan(self) -> Plan:
         """With the value that is being classified."""
         plan = self.study.plan
-        shared = {**plan.shared, NEW_VALUE: self.ranking.classify.panel.value}
+        shared = {**plan.shared, NEW_VALUE: self.ranking.classify.value}
         kept = {key: value for key, value in shared.items() if value is not None}
         return replace(plan, shared=kept)
 

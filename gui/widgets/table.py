@@ -26,6 +26,8 @@ Index = QModelIndex | QPersistentModelIndex
 _Role = Qt.ItemDataRole
 _ROOT = QModelIndex()
 _PADDING = 6
+# What a column can give up and still show its text.
+_SLACK = 4
 _DOT = 9
 _BAR = 44
 _WIDEST_COLUMN = 22
@@ -240,7 +242,7 @@ class TableView(QTableView):
             )
             extra = {"state": _DOT + _PADDING, "bar": _BAR}.get(column.style, 0)
             widest = max(plain.horizontalAdvance(column.name), max(cells, default=0) + extra)
-            return min(widest, _WIDEST_COLUMN * plain.height()) + 2 * _PADDING + 4
+            return min(widest, _WIDEST_COLUMN * plain.height()) + 2 * _PADDING + _SLACK
 
         measured = range(min(len(table.columns), _MEASURED_COLUMNS))
         self._widths = [width(table.columns[section]) for section in measured]
@@ -257,6 +259,9 @@ class TableView(QTableView):
         bars = [i for i in range(len(self._widths)) if table.columns[i].style == "bar"]
         growing = bars or range(len(self._widths))
         share = min(max(spare, 0) // max(len(growing), 1), 400 if bars else 60)
+        if spare < 0:
+            growing, share = range(1, len(self._widths)), -_SLACK
+            spare += _SLACK * len(growing)
         for section, width in enumerate(self._widths):
             self.setColumnWidth(section, width + share * (section in growing))
         # Long names give way a little, if that brings every number into view.

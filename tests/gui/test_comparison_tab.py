@@ -219,7 +219,7 @@ def test_synthetic_data_are_compared_saved_and_left_behind(user, choose_file, tm
 
 def test_the_claims_example_opens_on_its_classification(user):
     user.open("claims")
-    panel = user.tab.ranking.classify.panel
+    panel = user.tab.ranking.classify
     assert panel.isVisible() and panel.value == user.tab.setup.settings["classify"] == 50
 
 
@@ -253,3 +253,13 @@ def test_data_with_nothing_to_learn_replace_the_table_with_the_reason(user):
     user.settle()
     assert "Every value is “<b>a</b>”" in user.tab.ranking.verdict.text()
     assert not user.table.isVisible() and not user.tab.chosen.open_button.isVisible()
+
+
+def test_data_that_come_back_after_a_cancelled_load_are_not_refitted(user):
+    user.open("alofi")
+    study = user.tab.study
+    data, scores = study.data, [row.score for row in study.comparison.rows]
+    study.show_data(None, loading=True)
+    study.show_data(data)
+    user.settle()
+    assert [row.score for row in study.comparison.rows] == scores

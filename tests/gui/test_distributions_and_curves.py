@@ -33,7 +33,7 @@ def enter(qtbot, settle):
 def test_a_typed_claim_is_classified(tab, settle, enter):
     tab.open_example("claims")
     settle()
-    panel = tab.ranking.classify.panel
+    panel = tab.ranking.classify
     assert panel.isVisible() and "Fraudulent has 0.09934" in panel.view.text()
     enter(panel.field.line, "100")
     fraud = 1 / (1 + 495 * np.exp(-8))

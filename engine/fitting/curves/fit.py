@@ -1,5 +1,6 @@
 """A fitted curve as a row of the comparison, and its description."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -25,6 +26,7 @@ from engine.presentation.numbers import listed, number_text
 
 # Half the 95% point of chi-squared with one degree of freedom.
 _CLEAR_GAIN = 1.92
+_PARTS_OF_A_YEAR = {"a year": 1, "a month": 1 / 12, "a week": 7 / 365.25, "a day": 1 / 365.25}
 
 
 def needed_correlation(features: str, sample: Sample) -> Problem | None:
@@ -100,7 +102,10 @@ class CurveFit(Fit):
             problem = needed_correlation(features, sample) or problem_for(features, sample, False)
         except MarkovError:
             return ""
-        return trend(Inference.of(Curve.of(problem)), data)
+        sentence = trend(Inference.of(Curve.of(problem)), data)
+        if sentence and len(problem.design.features) > len(self.curve.problem.design.features):
+            return f"This model has no trend, so one was added to test it. {sentence}"
+        return sentence
 
     def blocks(self, sample: Sample, held_out: Bools) -> list[Block]:
         curve, supported, data = self.curve, self.supported(sample), sample.data
@@ -147,12 +152,19 @@ class CurveFit(Fit):
             text = f"With a ridge of λ = {number_text(curve.penalty)}, {text}"
         if clock is None:
             return f"{text}."
-        apart = (
-            f"{number_text(clock.step, 3)} apart in {data.x}" if clock.step else "in adjacent rows"
-        )
+        apart = _apart(clock.step, data)
         return (
             f"{text}, and errors {apart} have correlation ρ = {number_text(curve.correlation, 3)}."
         )
+
+
+def _apart(step: float, data: Dataset) -> str:
+    if not step:
+        return "in adjacent rows"
+    for name, length in _PARTS_OF_A_YEAR.items() if data.time_unit == "year" else ():
+        if math.isclose(step, length, rel_tol=0.03):
+            return f"{name} apart"
+    return f"{number_text(step, 3)} apart in {data.x}"
 
 
 def _table(title: str, curve: Curve, *more: Column) -> Table:

@@ -224,6 +224,6 @@ def _long_run(fit: "ChainFit", sample: Sample, draws: Sequence[Transitions]) -> 
         tip = f"An end of the 95% interval, from {len(redrawn)} chains that fit the data."
         columns += interval_columns(low, high, tip, 3)
         marks.append(Whiskers(positions, low, high, colour="text"))
-    title = "Stationary distribution" + (", with 95% intervals" if redrawn else "")
+    title = "Long run, with 95% intervals" if redrawn else "Long run"
     figure = Figure(title, Axis(categories=names), Axis("share of time"), marks)
     return [figure, Table("Stationary distribution", columns)]

@@ -53,7 +53,7 @@ class Likelihood:
 
     def values(self, point: Floats) -> dict[str, Floats]:
         return {
-            name: each.value(place if each is Range.WHOLE else np.clip(place, -FAR, FAR))
+            name: each.at(place if each is Range.WHOLE else np.clip(place, -FAR, FAR))
             for (name, each), place in zip(self.ranges.items(), point, strict=True)
         }
 

@@ -21,7 +21,7 @@ class Range(IntEnum):
     PROBABILITY = 3
     WHOLE = 4
 
-    def value(self, place: Floats) -> Floats:
+    def at(self, place: Floats) -> Floats:
         if self in (Range.REAL, Range.WHOLE):
             return place
         grown = special.expit(place) if self is Range.PROBABILITY else np.exp(place)
@@ -53,7 +53,7 @@ def _needs(node: Node, wanted: Range) -> Iterator[tuple[str, Range]]:
     if not isinstance(node, Operation):
         return
     from_one = node.arguments[:1] == (Number(1),)  # type: ignore[arg-type]
-    inner = wanted if wanted in (Range.REAL, Range.WHOLE) else Range.POSITIVE
+    inner: Range = wanted if wanted in (Range.REAL, Range.WHOLE) else Range.POSITIVE
     if node.name == "exp":
         inner = Range.REAL
     elif node.name in ("floor", "ceil", "round"):

@@ -65,7 +65,7 @@ class TimedFit(Fit):
         if rates.records is Records.EXACT:
             return "Every change is taken to be recorded as it happened."
         reading = "The records are read as snapshots, with changes unseen between them"
-        final = listed([f"“{states[each]}”" for each in np.flatnonzero(rates.final)])
+        final = listed([f"“{states[each]}”" for each in np.flatnonzero(rates.final).tolist()])
         if not rates.final.any():
             return f"{reading}."
         if rates.records is Records.EXACT_ENTRY:
@@ -86,7 +86,7 @@ class TimedFit(Fit):
         table = [
             Column("From", [states[each] for each in sources], "state", indices=sources),
             Column("To", [states[each] for each in targets], "state", indices=targets),
-            Column("Rate", values),
+            Column("Rate", values, digits=3),
             *interval_columns(low, high, tip, 3),
         ]
         names = [f"{states[x]} → {states[y]}" for x, y in zip(sources, targets, strict=True)]

@@ -19,6 +19,7 @@ from engine.fitting.plan import Plan
 from engine.formats import write_model
 from engine.model import Model
 from engine.presentation.blocks import Table
+from engine.presentation.figures import Figure
 
 
 def from_counts(counts):
@@ -189,3 +190,21 @@ def test_the_stationary_interval_matches_the_delta_method():
     error = np.sqrt((b**2 * a * (1 - a) + a**2 * b * (1 - b)) / n) / (a + b) ** 2
     assert found["Long-run share"] == pytest.approx([0.6, 0.4])
     assert found["97.5%"][0] - found["2.5%"][0] == pytest.approx(2 * 1.96 * error, rel=0.15)
+
+
+def test_every_cell_of_a_heat_map_has_its_count_and_interval():
+    counts = np.full((8, 8), 10)
+    counts[0] = [1, 0, 299, 100, 0, 0, 0, 0]
+    table = compare(from_counts(counts), Plan.of(["markov:1"]))
+    figure = next(each for each in row_blocks(table, table.rows[0]) if isinstance(each, Figure))
+    rare, never, _, quarter, *_ = figure.marks[0].texts[0]
+    low, high = stats.binomtest(100, 400).proportion_ci(method="wilson")
+    assert quarter.split() == [".25", "(100)", f"{low:.2f}–{high:.2f}".replace("0.", ".")]
+    assert (rare.split()[0], never.split()[0]) == ("<.01", "0")
+
+
+@pytest.mark.parametrize(("other", "warned"), [("ab", True), ("abz", False)])
+def test_journeys_with_no_end_state_warn_that_the_last_page_looks_certain(other, warned):
+    table = compare(Dataset.from_sequences(["abz", "baz", other] * 5), Plan.of(["markov:1"]))
+    (note,) = opened(table, table.rows[0]).notes
+    assert ("(end)" in note) == warned

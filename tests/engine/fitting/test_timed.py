@@ -7,9 +7,12 @@ from engine.building import to_chain
 from engine.chain import Kind
 from engine.data.dataset import Dataset, Question, Sample, ValueKind
 from engine.errors import MarkovError
+from engine.fitting.comparison import compare
+from engine.fitting.plan import Plan
 from engine.fitting.registry import create
 from engine.fitting.timed.estimation import Visits, log_rate_errors
 from engine.fitting.timed.likelihood import Intervals, snapshots
+from engine.fitting.verdict import verdict
 from engine.model import Model
 
 STATES = ("well", "ill", "dead")
@@ -138,3 +141,10 @@ def test_synthetic_records_give_back_their_rates(records):
     fit = family.fit(like)
     again = family.fit(Sample.of(fit.simulate(like.data, np.random.default_rng(3)), 1))
     assert again.rates.values == pytest.approx(fit.rates.values, rel=0.12, abs=0.012)
+
+
+def test_the_verdict_says_how_the_records_are_read():
+    data = clinic(30).data
+    assert "If entry to “dead” is timed exactly" in verdict(compare(data)).text
+    exact = compare(data, Plan(shared={"records": "exact absorption"}))
+    assert "but entry to “dead” is timed exactly" in verdict(exact).text
