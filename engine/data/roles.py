@@ -110,10 +110,10 @@ def _shape(table: Table, columns: Sequence[Column], recipe: Recipe) -> Shape:
     ends = words.pair_columns([each.word for each in columns])
     if ends and _share_labels(*(columns[y] for y in ends)):
         return Shape.PAIRS
-    columns = columns[keys.is_counter(columns[0]) and len(columns) == 4 :]
-    types = [each.type for each in columns]
-    is_triple = types == [ColumnType.TEXT, ColumnType.TEXT, ColumnType.NUMBER]
-    return Shape.PAIRS if is_triple and _share_labels(*columns[:2]) else Shape.LONG
+    texts = [each for each in columns if each.type is ColumnType.TEXT]
+    is_triple = columns[:2] == texts and len(columns) == 3 and columns[2].type is ColumnType.NUMBER
+    is_tallied = len(texts) >= 2 and (is_triple or any(map(_is_count, columns)))
+    return Shape.PAIRS if is_tallied and _share_labels(*texts[:2]) else Shape.LONG
 
 
 def _rows_are_times(columns: Sequence[Column], run: Sequence[Column]) -> bool:

@@ -95,11 +95,6 @@ def pair_columns(names: Sequence[str]) -> tuple[int, int] | None:
     return (sources[0], targets[0]) if sources and targets else None
 
 
-def runs_backwards(first: str, second: str) -> bool:
-    """Whether these plain names put “to” before “from”."""
-    return pair_columns([first, second]) == (1, 0)
-
-
 def is_no_state(label: str, is_on_one_side: bool) -> bool:
     """The label that a cross-tabulation gives to missing values. NA may also be a continent."""
     return bool(_UNKNOWN_LABEL.fullmatch(label)) or (is_on_one_side and label in ("NA", "nan"))

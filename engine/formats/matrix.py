@@ -116,7 +116,8 @@ def read_labelled(sheet: Sheet, found: Labelled) -> Entries:
         notes.append(f"The corner says “{corner}”. The rows were taken to be “from”.")
     entries = _entries(names, rows, columns, targets, whole, values, notes)
     beside = sheet.columns[0][start : start + len(rows)] if found.label_column else [corner]
-    return _oriented(entries, beside, sheet.head[found.header - 1] if found.header else [])
+    above = sheet.head[found.header - 1][first:] if found.header else []
+    return _oriented(entries, beside, above)
 
 
 def _numbers(columns: Sequence[Cells]) -> tuple[Cells, Floats]:
@@ -149,7 +150,7 @@ def _oriented(entries: Entries, of_rows: Iterable[str], of_columns: Iterable[str
     rows, columns = (
         " ".join(dict.fromkeys(map(words.plain, each))).strip() for each in (of_rows, of_columns)
     )
-    if not words.runs_backwards(rows, columns):
+    if len(f"{rows} {columns}".split()) > 6 or words.pair_columns([rows, columns]) != (1, 0):
         return entries
     note = f"The columns are headed “{columns}” and the rows “{rows}”, so the matrix was turned."
     return replace(entries.transposed(), notes=(*entries.notes, note))

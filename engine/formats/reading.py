@@ -10,6 +10,7 @@ import numpy as np
 from engine import files, limits
 from engine.building import build
 from engine.data import text as texts
+from engine.data.separators import guess_separator
 from engine.errors import LimitError, MarkovError
 from engine.formats import cells, chain_file, code_text, edge_list, matrix, prism, pydtmc
 from engine.formats.cells import Sheet
@@ -34,9 +35,22 @@ def read_file(path: Path, transpose: bool) -> Opened:
         prism.check_size(_beginning(path))
     data = files.read_bytes(path)
     if len(data) > limits.TRANSITIONS:
-        lines = int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n")))
-        limits.require_within(lines - cells.HEAD, limits.TRANSITIONS, "transitions or more")
+        _refuse_too_many(data, guess_separator(_beginning(path)))
     return read_text(files.decode(data), transpose, suffix)
+
+
+def _refuse_too_many(data: bytes, separator: str) -> None:
+    """Counting the bytes of a list's lines, or a matrix's entries, is far quicker than reading."""
+    lines = int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n")))
+    limits.require_within(lines - cells.HEAD, limits.TRANSITIONS, "transitions or more")
+    if not limits.TRANSITIONS < lines**2 < len(data):
+        return
+    marks = {*b"\n123456789", ord(separator if len(separator) == 1 else " ")}
+    kept = np.frombuffer(data.translate(None, bytes({*range(256)} - marks)), np.uint8)
+    is_digit = (kept - ord("1")) < 9
+    # Labels and totals may hold digits too.
+    entries = int(np.count_nonzero(is_digit[:-1] > is_digit[1:])) - 6 * lines
+    limits.require_within(entries, limits.TRANSITIONS, "transitions or more")
 
 
 def _beginning(path: Path) -> str:
@@ -91,6 +105,9 @@ def _table(sheet: Sheet) -> Entries:
         return matrix.read_labelled(sheet, labelled)
     if columns := edge_list.find_edges(sheet):
         return edge_list.read_edges(sheet, columns)
+    labels_first = replace(sheet, columns=[sheet.columns[-1], *sheet.columns[:-1]])
+    if cells.is_word(sheet.head[-1][-1]) and (labelled := matrix.find_labelled(labels_first)):
+        return matrix.read_labelled(labels_first, labelled)
     return matrix.read_plain(sheet)
 
 

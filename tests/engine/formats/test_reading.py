@@ -225,6 +225,12 @@ def test_a_chain_past_the_limits_is_refused_from_its_header(header, tmp_path):
         read_model(tmp_path / "big.tra")
 
 
+def test_a_matrix_past_the_limit_is_refused_from_a_count_of_its_entries(tmp_path):
+    (tmp_path / "big.csv").write_text(("1," * 4_499 + "1\n") * 4_500)
+    with pytest.raises(LimitError, match="transitions or more"):
+        read_model(tmp_path / "big.csv")
+
+
 @pytest.mark.parametrize("encoding", ["cp1252", "utf-16", "utf-8-sig"])
 def test_encodings(encoding, tmp_path):
     (tmp_path / "a.csv").write_bytes(";été;hiver\rété;0,5;0,5\rhiver;1;0".encode(encoding))

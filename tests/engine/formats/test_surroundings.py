@@ -44,6 +44,8 @@ TABLES = {
     ),
     "from over the header": ",,From,,\n,,rain,drizzle,grey\nTo,rain,2,6,0\n,drizzle,6,0,4\n"
     ",grey,2,14,4\n",
+    "a source above": "Source: diary\n" + matrix(COUNTS, header="today,rain,drizzle,grey"),
+    "labels last": "rain,drizzle,grey,today\n2,6,2,rain\n6,0,14,drizzle\n0,4,4,grey\n",
     "NumPy's header": "# rain drizzle grey\n.2 .6 .2\n.3 0 .7\n0 .5 .5\n",
     "previous state second": edges("state,prev_state,n", "{1},{0},{2}"),
     "current before previous": edges("current,previous,n", "{1},{0},{2}"),
