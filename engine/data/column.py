@@ -17,7 +17,7 @@ USUAL_MISSING: tuple[str, ...] = (
     *("null", "NULL", "Null", "<null>", "(null)", "(blank)", "(missing)", "(Missing)"),
     *("-", "--", "---", "–", "—", "?", ".", "..", "\\N", "missing", "Missing", "MISSING"),
     *("#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!", "#NV"),
-    *("-999", "-9999", "-999.0", "-9999.0", "-999.9", "-99.99"),
+    *("-999", "-9999", "-999.0", "-9999.0", "-999.9", "-99.9", "-99.99"),
 )
 _SAMPLE = 600
 _LAST_SERIAL = 150_000
@@ -36,7 +36,7 @@ def usual_marks(sample: pl.Series) -> tuple[str, ...]:
     if (sample == "+").any():
         marks = tuple(mark for mark in marks if mark != "-")
     others = sample.filter(~sample.is_in(marks)).cast(pl.Float64, strict=False)
-    if (others < -80).any():
+    if ((others < -80) & ~others.is_in([-999.0, -9999.0])).any():
         marks = tuple(mark for mark in marks if not mark.startswith("-9"))
     return marks
 

@@ -172,11 +172,13 @@ def months(seconds: Floats) -> tuple[Floats, Floats, Floats]:
 
 
 def is_monthly(seconds: Floats) -> bool:
-    """Whether all fall on one day of their months, or all in the last days, a month or so apart."""
+    """Whether each month has one date, at about the same place, such as its last working day."""
     known = seconds[~np.isnan(seconds)]
     for chosen in (known[:50], known):
         month, into, length = months(chosen)
-        if not len(chosen) or min(np.ptp(into), np.ptp(length - into)) > 0:
+        if not len(chosen) or (spread := min(np.ptp(into), np.ptp(length - into))) > 3:
+            return False
+        if spread and len(np.unique(chosen)) > len(np.unique(month)):
             return False
     return bool(np.ptp(month) > 0)
 

@@ -15,7 +15,6 @@ from engine.data.recipe import TESTS, ColumnType, Derived, Filter, Reading
 from engine.data.table import Table
 from engine.errors import FormulaError, MarkovError
 from engine.expressions import Name, Node, evaluate_array, names, parse, walk
-from engine.presentation.numbers import listed
 
 _COMPARISONS: dict[str, Callable[[Any, Any], Any]] = dict(
     zip(
@@ -24,46 +23,6 @@ _COMPARISONS: dict[str, Callable[[Any, Any], Any]] = dict(
         strict=False,
     )
 )
-
-
-def with_calendar(table: Table) -> Table:
-    """Joins a time that is spread over several columns into one."""
-    if (joined := _date_and_clock(table) or _year_and_month(table)) is None:
-        return table
-    column, remark = joined
-    columns = {**table.columns, column.name: column}
-    return replace(table, columns=columns, remarks=(*table.remarks, remark))
-
-
-def _date_and_clock(table: Table) -> tuple[Column, str] | None:
-    dated = [each for each in table.examined if each.type is ColumnType.DATE]
-    days = [each for each in dated if not each.sample.str.contains(r"[1-9]\d?:|:0?[1-9]").any()]
-    clocks = [each for each in dated if each.sample.str.contains(r"^(1899\S+ )?\d\d?:").all()]
-    if not (days and clocks) or days[0] is clocks[0] or "date and time" in table.columns:
-        return None
-    # A spreadsheet gives a date a time of midnight, and a time a date in 1899.
-    day = days[0].texts.str.strip_suffix(" 00:00:00")
-    texts = day + " " + clocks[0].texts.str.replace(r"^1899\S+ ", "")
-    remark = f"The time was put together from {days[0].name} and {clocks[0].name}."
-    return Column("date and time", texts, days[0].reading), remark
-
-
-def _year_and_month(table: Table) -> tuple[Column, str] | None:
-    year, month, day = (
-        next((each for each in table.examined if pattern.fullmatch(each.word)), None)
-        for pattern in (words.YEAR, words.MONTH, words.DAY)
-    )
-    taken = {"t", "date"} & {each.word for each in table.examined}
-    if year is None or month is None or taken or not year.is_whole:
-        return None
-    parts = [year, month, day] if day is not None and day.is_whole else [year, month]
-    if len(parts) == 2 and month.is_whole and np.isin(month.sample_numbers, range(1, 13)).all():
-        column = Column("t", year.numbers + (month.numbers - 1) / 12, Reading())
-        return column, f"The time t was added: {year.name} + ({month.name} − 1)/12."
-    cells = pl.select(pl.concat_str([each.texts for each in parts], separator="-")).to_series()
-    column = Column("date", cells, Reading())
-    remark = f"The date was put together from {listed([each.name for each in parts])}."
-    return (column, remark) if column.type is ColumnType.DATE else None
 
 
 def checked_formula(table: Table, formula: str) -> Node:

@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 
 from engine.data import words
+from engine.data.calendar import DATE_AND_TIME
 from engine.data.column import Column
 from engine.data.recipe import ColumnType
 
@@ -69,7 +70,7 @@ def named_time(columns: Sequence[Column], owner: Column | None) -> Column | None
         is_shared = repeats(*filter(None, [owner, column])) > 0.05
         return (
             is_shared,
-            column.name != "date and time",
+            column.name != DATE_AND_TIME,
             column.type is not ColumnType.DATE,
             not column.is_computed,
             -column.variety * is_shared,
@@ -121,7 +122,13 @@ def id_of_runs(columns: Sequence[Column]) -> Column | None:
 def goes_round(time: Column, owner: Column | None) -> bool:
     """Sorting by the hour of the day, or the month alone, would shuffle the rows."""
     is_full_date = time.type is ColumnType.DATE and time.sample.str.contains(r"\d{4}").any()
-    if is_full_date or time.type is ColumnType.TEXT or repeats(*filter(None, [owner, time])) < 0.2:
+    if is_full_date or time.type is ColumnType.TEXT:
         return False
-    steps = np.diff(time.numbers[:_GLANCE])
-    return bool(0 < np.count_nonzero(steps < 0) <= 0.5 * np.count_nonzero(steps > 0))
+    times = time.numbers[:_GLANCE]
+    steps = np.diff(times)
+    falls, rises = np.count_nonzero(steps < 0), np.count_nonzero(steps > 0)
+    if repeats(*filter(None, [owner, time])) >= 0.2:
+        return bool(0 < falls <= 0.5 * rises)
+    # A series shorter than a day or a year may still run past midnight or New Year, once.
+    is_cyclic = words.CYCLIC.fullmatch(time.word) or time.sample.str.contains(r"^\d\d?:").all()
+    return bool(is_cyclic and not owner and falls == 1 < rises and times[-1] < times[0])

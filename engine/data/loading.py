@@ -8,9 +8,10 @@ import numpy as np
 
 from engine.arrays import Bools, Floats, Ints
 from engine.data import sequences, times, words
+from engine.data.calendar import with_calendar
 from engine.data.catalogue import credit
 from engine.data.dataset import END, Categories, Dataset, Question, ValueKind
-from engine.data.derived import passes, with_calendar, with_derived
+from engine.data.derived import passes, with_derived
 from engine.data.labels import only_used
 from engine.data.question import with_question
 from engine.data.recipe import ColumnType, Form, Recipe, Shape, Uses

@@ -112,7 +112,8 @@ def _shape(table: Table, columns: Sequence[Column], recipe: Recipe) -> Shape:
         return Shape.PAIRS
     texts = [each for each in columns if each.type is ColumnType.TEXT]
     is_triple = columns[:2] == texts and len(columns) == 3 and columns[2].type is ColumnType.NUMBER
-    is_tallied = len(texts) >= 2 and (is_triple or any(map(_is_count, columns)))
+    is_tallied = is_triple or (any(map(_is_count, columns)) and len(texts) >= 2)
+    is_tallied = is_tallied and len(texts[0].sample) < 1.2 * len(texts[1].sample)
     return Shape.PAIRS if is_tallied and _share_labels(*texts[:2]) else Shape.LONG
 
 

@@ -87,8 +87,11 @@ def _without_repeats(values: NDArray[Any], line: Timeline, recipe: Recipe, ledge
         keep[:-1] = ~(tied & ~is_missing(values[1:]))
         reason = f"a later row has the same {place}"
     else:
-        if line.step is not None and tied.sum() <= max(1, 0.05 * len(tied)):
-            keep[1:] = ~(tied & (values[1:] == values[:-1]))
+        twice = tied & (values[1:] == values[:-1])
+        # Files that overlap repeat many rows, and then all their ties agree.
+        is_slip = tied.sum() <= max(1, 0.05 * len(tied)) or twice.sum() == tied.sum()
+        if line.step is not None and is_slip:
+            keep[1:] = ~twice
         reason = "the same as an earlier row"
         if others := int((tied & keep[1:]).sum()):
             advice = "" if recipe.id else " If they are different series, choose an id column."

@@ -17,6 +17,7 @@ def _ending(pattern: str) -> re.Pattern[str]:
 ID = _ending(
     "id|uid|uuid|userid|user|customer|client|session|visitor|patient|ptnum|subject|participant|"
     "person|individual|case|account|run|sequence|seq|trajectory|journey|machine|device|unit|animal"
+    "|email|ip|cookie|member|employee|respondent|household|ticket|case concept name"
     "|(pt|patient|subject|customer|case) ?(no|nr|num|number)"
 )
 TIME = _ending(
@@ -39,6 +40,7 @@ COUNTED = _ending(
 )
 VALUE = _ending("value|values|y|x|amount|score|measurement|response|result|data|name|type")
 YEAR, MONTH, DAY = map(_any_of, ("year|yyyy|yr|jahr", "month|mm|mo|mon|monat", "day|dd|tag"))
+CYCLIC = _any_of("month|week|hour")
 WEEKDAY = _any_of("weekday|dow|day (of (the )?)?week|day name")
 # How many people took a path.
 TALLY = _ending("users|visits|visitors|sessions|customers|people|journeys|conversions")

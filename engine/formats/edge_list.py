@@ -15,6 +15,7 @@ from engine.errors import MarkovError
 from engine.formats import cells
 from engine.formats.cells import Cells, Sheet, is_number, is_word
 from engine.formats.entries import Entries, Meaning, without_thousands_marks
+from engine.formats.margins import sum_to_a_whole
 from engine.presentation.numbers import listed
 
 _AMOUNTS = (
@@ -166,7 +167,9 @@ def _filled_down(sources: Cells) -> Cells:
 
 def _without_subtotals(entries: Entries) -> Entries:
     """Without the rows for a “Total” that is never left, and those for missing values."""
-    if isinstance(entries.names, NumberedStates):
+    if isinstance(entries.names, NumberedStates) or sum_to_a_whole(
+        entries.row_totals(entries.values)
+    ):
         return entries
     size = len(entries.names)
     left, entered = (np.bincount(each, minlength=size) > 0 for each in entries.ends)

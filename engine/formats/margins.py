@@ -6,7 +6,7 @@ import numpy as np
 
 from engine.arrays import Floats
 from engine.data import words
-from engine.rounding import LARGEST_RESCALE
+from engine.rounding import FLOAT_NOISE, LARGEST_RESCALE
 
 _SUM = re.compile(r"(.* )?(all|overall|totals?|(row|col)?sums?)( .*)?")
 _SIZE = re.compile(r"obs\w*|(sample )?size|at risk")
@@ -20,7 +20,7 @@ def without_margins(
     values = np.nan_to_num(values)
     rows, columns, notes = dict(rows), dict(columns), []
     row_names, column_names = set(rows.values()), set(columns.values())
-    is_whole = _sum_to_a_whole(values[np.ix_(list(rows), list(columns))].sum(axis=1))
+    is_whole = sum_to_a_whole(values[np.ix_(list(rows), list(columns))].sum(axis=1))
     for own, others, other_names, table, word in (
         (columns, rows, row_names, values.T, "column"),
         (rows, columns, column_names, values, "row"),
@@ -33,7 +33,9 @@ def without_margins(
             if word == "row" and is_lone and _RESULT.fullmatch(words.plain(name)):
                 is_margin = True
             else:
-                is_margin = not is_whole and _is_margin(name, is_lone, line, totals - line, own)
+                is_margin = not is_whole and _is_margin(
+                    name, is_lone, line, totals - line, len(own)
+                )
             if is_margin:
                 del own[index]
                 totals -= line
@@ -42,12 +44,13 @@ def without_margins(
     return list(rows), list(columns), notes
 
 
-def _sum_to_a_whole(totals: Floats, tolerance: float = 1e-9) -> bool:
+def sum_to_a_whole(totals: Floats) -> bool:
+    """Whether these rows are complete as probabilities or percentages."""
     filled = totals[totals != 0]
-    return len(filled) > 0 and any(np.allclose(filled, each, tolerance) for each in (1, 100))
+    return len(filled) > 0 and any(np.allclose(filled, each, FLOAT_NOISE) for each in (1, 100))
 
 
-def _is_margin(name: str, is_lone: bool, line: Floats, others: Floats, own: dict[int, str]) -> bool:
+def _is_margin(name: str, is_lone: bool, line: Floats, others: Floats, size: int) -> bool:
     """A state may be called “total” too. Then it has a row and a column, and is no sum.
 
     `others` is the sum of the other lines, and `is_lone` says that only this side has the label.
@@ -63,6 +66,6 @@ def _is_margin(name: str, is_lone: bool, line: Floats, others: Floats, own: dict
         return False
     if any(each.fullmatch(word) for each in (words.TOTAL, words.COUNT, _SIZE)):
         return True
-    if np.count_nonzero(line) < 2 or len(own) < 3:
+    if np.count_nonzero(line) < 2 or size < 3:
         return False
-    return np.allclose(line, others) or (_sum_to_a_whole(others) and line.min() >= 1)
+    return np.allclose(line, others) or (sum_to_a_whole(others) and line.min() >= 1)

@@ -117,6 +117,19 @@ def test_long_rows_in_any_order(header, when):
         ("state,prev_state,n\nb,a,1\nc,b,1\n", ["a b", "b c"]),
         (",Var1,Var2,Freq\n1,a,a,1\n2,b,a,1\n3,a,b,1\n4,b,b,1\n", ["a a", "b a", "a b", "b b"]),
         ("date,weekday,sky\n2024-01-01,Mon,a\n2024-01-02,Tue,b\n2024-01-03,Wed,a\n", ["a b a"]),
+        ("year,quarter,state\n2024,Q1,b\n2023,Q4,a\n2024,Q2,a\n2024,Q4,b\n", ["a b a _ b"]),
+        ("year,week,state\n2023,52,a\n2024,1,b\n2024,2,a\n2024,4,b\n", ["a b a _ b"]),
+        (
+            "date,hour,state\n2024-01-01,22,a\n2024-01-01,23,b\n2024-01-02,0,a\n2024-01-02,2,b\n",
+            ["a b a _ b"],
+        ),
+        ("date,state\n2024-01-31,a\n2024-02-29,b\n2024-03-29,a\n2024-05-31,b\n", ["a b a _ b"]),
+        ("time,state\n23:58,a\n23:59,b\n00:00,b\n00:01,c\n", ["a b b c"]),
+        ("week,state\n51,a\n52,b\n1,b\n2,c\n", ["a b b c"]),
+        (
+            "date,state\n" + "".join(f"2024-01-0{d},{'.abca'[d]}\n" for d in (1, 2, 3, 2, 3, 4)),
+            ["a b c a"],
+        ),
         ("t1,t10,t2,t3\na,c,a,b\nb,c,b,a\n", ["a a b c", "b b a c"]),
         ("a,b,a,b\nb,a\na,a,b\n", ["a b a b", "b a", "a a b"]),
         (
