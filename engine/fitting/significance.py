@@ -66,7 +66,7 @@ def bootstrapping(
 
 def _neighbours(comparison: Comparison) -> list[tuple[Row, Row, Nesting]]:
     """Nested pairs of rows, the smaller first, that have no other row between them."""
-    rows = [row for row in comparison.rows if row.sound and row.parameters is not None]
+    rows = [row for row in comparison.rows if row.parameters is not None]
     nested = {}
     for small, large in permutations(rows, 2):
         checkpoint()
@@ -108,7 +108,8 @@ def _nested_rows(small: Row, large: Row, nesting: Nesting, sample: Sample) -> Hy
     words = (
         f"{small.title} against {large.title}",
         f"{large.title} fits no better than chance allows under {small.title}",
-        f"{large.title} fits significantly better than {small.title}",
+        f"{large.title} fits significantly better than {small.title}"
+        + ", but its fit is flawed: see the notes" * (not large.sound),
     )
     if isinstance(large.family, MarkovOrder):
         return _of_table(words, counts_of(sample, large.family.lag), small.family.lag)

@@ -17,7 +17,7 @@ from engine.fitting.hidden.search import Observed, best_model, run_em
 from engine.fitting.intervals import NOT_CONVERGED
 from engine.fitting.protocol import Family, Fit, Nesting, Offer, Setting
 from engine.model import REST, Model, Setup
-from engine.presentation.blocks import Block
+from engine.presentation.blocks import Block, Text
 from engine.presentation.numbers import counted
 
 MOST_STATES = 12
@@ -104,9 +104,12 @@ class HiddenFit(Fit):
 
     def blocks(self, sample: Sample, held_out: Bools) -> list[Block]:
         data = sample.data
-        return hidden_blocks(
-            data, self.initial, self.moves, self.emissions(data), self.decode(data)
-        )
+        everything = Sample.of(data)
+        height = everything.total(self.log_likelihoods(everything))
+        return [
+            Text(f"On all {len(everything.rows):,} values, its log-likelihood is {height:,.3f}."),
+            *hidden_blocks(data, self.initial, self.moves, self.emissions(data), self.decode(data)),
+        ]
 
     def as_model(self, data: Dataset) -> Model:
         moves = np.where(self.moves < 1e-9, 0, self.moves)

@@ -9,7 +9,6 @@ from engine.arrays import Floats
 from engine.progress import checkpoint
 
 Objective = Callable[[Floats], float]
-_ROUNDS = 40
 _SETTLED = 1e-7
 # Differences are taken this many standard errors apart.
 _PROBE = 0.02
@@ -17,7 +16,7 @@ _WIDEST_PROBE = 0.05
 _LONGEST_STEP = 4.0
 
 
-def climb(height: Objective, start: Floats) -> tuple[Floats, float, bool]:
+def climb(height: Objective, start: Floats, rounds: int) -> tuple[Floats, float, bool]:
     """The peak, its height, and whether the search settled.
 
     Newton's method, with differences taken along the axes of the last curvature, so that a narrow
@@ -25,7 +24,7 @@ def climb(height: Objective, start: Floats) -> tuple[Floats, float, bool]:
     """
     point, level, size = start, height(start), len(start)
     probes = 1e-3 * np.eye(size)
-    for _ in range(_ROUNDS if size else 0):
+    for _ in range(rounds if size else 0):
         checkpoint()
         ahead, behind = (
             np.array([height(point + way * each) for each in probes]) for way in (1, -1)

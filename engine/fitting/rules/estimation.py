@@ -22,6 +22,8 @@ FAR = 30.0
 _GUESSES_PER_PARAMETER = 150
 _GUESSED_STEPS = 60
 _TRIED = 40
+# Large counts make a long, curved ridge, which is far cheaper to follow on the rough likelihood.
+_EXACT_ROUNDS, _ROUGH_ROUNDS = 40, 600
 
 
 @dataclass(frozen=True, eq=False)
@@ -109,7 +111,11 @@ def _climbed(likelihood: Likelihood, start: Floats, *, exact: bool) -> tuple[Flo
     height = likelihood.exact if exact else likelihood.rough
     if not np.isfinite(height(start)):
         return start, -np.inf, False
-    free, level, settled = climb(lambda free: float(height(placed(free))), start[likelihood.smooth])
+    free, level, settled = climb(
+        lambda free: float(height(placed(free))),
+        start[likelihood.smooth],
+        _EXACT_ROUNDS if exact else _ROUGH_ROUNDS,
+    )
     # A rough peak at the end of a range would leave the exact search no slope to come back on.
     return placed(free if exact else np.clip(free, -12, 20)), level, settled
 

@@ -14,6 +14,7 @@ from engine.counts.rule import CEILING, Rule
 from engine.data.dataset import Dataset, Sample
 from engine.errors import MarkovError
 from engine.fitting.distributions.curvature import normal_approximation
+from engine.fitting.distributions.law import height_text
 from engine.fitting.distributions.parameters import Domain
 from engine.fitting.intervals import INTERVAL, NOT_CONVERGED, boundary_notes, parameter_table
 from engine.fitting.marks import split_points
@@ -82,7 +83,9 @@ class RuleFit(Fit):
         return np.array(list(self.likelihood.values(ends).values())).reshape(-1, 2)
 
     def blocks(self, sample: Sample, held_out: Bools) -> list[Block]:
-        blocks: list[Block] = [Text(f"The next count is {self.likelihood.text}.")]
+        blocks: list[Block] = [
+            Text(f"The next count is {self.likelihood.text}. {height_text(self, sample)}")
+        ]
         if self.values:
             estimates = np.array(list(self.values.values()))
             blocks.append(parameter_table(list(self.values), estimates, *self.intervals().T))

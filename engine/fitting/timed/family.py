@@ -225,6 +225,12 @@ class ContinuousTime(Family):
         fit, visits = self.fit(train), Visits.of(train)
         least = _LEAST_EVENTS / np.maximum(visits.exposure, visits.typical_length)[:, None]
         values = np.maximum(fit.rates.values, least * fit.rates.allowed)
+        if not self.argument:
+            # A rare state may be left only in held-out records. A tenth of an event in the whole
+            # study makes that possible, and costs a truly absorbing state next to nothing.
+            elsewhere = ~np.eye(len(values), dtype=np.bool_)
+            leak = _LEAST_EVENTS / visits.exposure.sum() / len(values)
+            values[fit.rates.final[:, None] & elsewhere] = leak
         return replace(fit, rates=replace(fit.rates, values=values))
 
 

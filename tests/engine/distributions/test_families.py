@@ -180,7 +180,9 @@ def test_bad_names_are_refused(name, words):
     ],
 )
 def test_awkward_data_get_a_fit_or_a_reason(values, kind):
-    table = compare(sample(values, kind).data)
+    data = sample(values, kind).data
+    # Named outright, the default models are fitted even to a constant column.
+    table = compare(data, Plan(Plan().candidates_for(data, None)))
     for row in table.rows:
         assert "broke down" not in " ".join(row.remarks)
         assert row.failure or np.isfinite(row.score.log_likelihood)

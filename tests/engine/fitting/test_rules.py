@@ -109,3 +109,12 @@ def test_the_default_table_for_counts():
     data = Dataset(Question.SEQUENCE, ValueKind.COUNTS, QUAKES)
     defaults = {offer.name for offer in offers(data) if offer.default}
     assert defaults >= {"poisson", f"rule:{ACTIVE_USERS}", f"rule:{EPIDEMIC}", "hmm:2", "hmm:3"}
+
+
+def test_huge_counts_converge_to_the_regression_on_the_last_count():
+    counts = np.random.default_rng(0).poisson(2e5, 80)
+    counts[1:] += (counts[:-1] - 200_000) // 5
+    data = Dataset(Question.SEQUENCE, ValueKind.COUNTS, counts)
+    fit = create(f"rule:{ACTIVE_USERS}").fit(Sample.of(data, 1))
+    assert not fit.notes
+    assert 1 - fit.values["p"] == pytest.approx(np.polyfit(counts[:-1], counts[1:], 1)[0], abs=0.04)

@@ -163,3 +163,10 @@ def test_nested_distributions_are_tested_against_their_nearest_rival():
     tests = hypotheses(compare(data, Plan.of(["normal:mean=0,sd=1", "normal:sd=1", "normal"])))
     assert len(tests) == 2
     assert tests[0].p == pytest.approx(2 * stats.norm.sf(abs(x.mean()) * np.sqrt(50)))
+
+
+def test_a_mixture_at_its_floor_is_still_tested():
+    x = np.append(np.random.default_rng(0).normal(size=60), [1.5] * 8)
+    data = Dataset(Question.DISTRIBUTION, ValueKind.NUMBERS, x)
+    (test,) = hypotheses(compare(data, Plan.of(["normal", "mixture:2"])))
+    assert "flawed" in bootstrapped(test, 0, 19).sentence

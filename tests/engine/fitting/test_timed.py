@@ -148,3 +148,10 @@ def test_the_verdict_says_how_the_records_are_read():
     assert "If entry to “dead” is timed exactly" in verdict(compare(data)).text
     exact = compare(data, Plan(shared={"records": "exact absorption"}))
     assert "but entry to “dead” is timed exactly" in verdict(exact).text
+
+
+def test_a_state_that_is_left_only_once_still_has_a_holdout_score():
+    sample = clinic(30)
+    values, times = [*sample.data.values, 0, 2, 0], [*sample.data.times, 0, 1, 2]
+    revived = timed(values, times, [*sample.data.starts, sample.data.size])
+    assert np.isfinite(compare(revived.data, Plan.of(["ctmc"])).rows[0].holdout)
