@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
+from functools import lru_cache
 
 import numpy as np
 
@@ -75,8 +76,11 @@ def build(model: Model) -> Built:
     if problems:
         return Built(None, values, sums, tuple(problems))
     rows: list[dict[int, Scalar]] = [{} for _ in model.states]
+    # Rescaling a row of printed floats is far quicker in floats, and it is not exact anyway.
+    rounded = {state for state, total in sums.items() if model.kind is Kind.STEPS and total != 1}
+    index = {state: place for place, state in enumerate(model.ids)}
     for (source, target), value in values.items():
-        rows[model.index_of(source)][model.index_of(target)] = value
+        rows[index[source]][index[target]] = float(value) if source in rounded else value
     try:
         chain = Chain.from_rows(rows, model.names, model.kind)
     except MarkovError as error:
@@ -102,13 +106,20 @@ def _edge_values(model: Model) -> tuple[dict[Edge, Scalar], dict[int, list[Edge]
             rests.setdefault(edge[0], []).append(edge)
             continue
         if formula not in outcomes:
-            outcomes[formula] = _value_or_cause(formula, parameters)
+            outcomes[formula] = _constant(formula) or _value_or_cause(formula, parameters)
         outcome = outcomes[formula]
         if isinstance(outcome, str):
             problems.append(Problem(outcome, edge[0], edge))
         else:
             values[edge] = outcome
     return values, rests, problems
+
+
+@lru_cache(maxsize=32_768)
+def _constant(formula: str) -> Scalar | None:
+    """Most entries of a large chain are plain numbers, which no edit or slider changes."""
+    outcome = _value_or_cause(formula, {})
+    return None if isinstance(outcome, str) else outcome
 
 
 def _value_or_cause(formula: str, parameters: Mapping[str, Scalar]) -> Scalar | str:

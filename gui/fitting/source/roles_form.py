@@ -85,7 +85,7 @@ class RolesForm(Form):
             "Then later blocks are held out, and the noise may carry over from step to step.",
         )
         self.end = check_box(
-            f"Close each sequence with “{END}”",
+            f"Add an “{END}” state",
             lambda on: self._change(end=on),
             "Journeys end. Without this state, the last stop looks certain from everywhere.",
         )
