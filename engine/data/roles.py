@@ -105,16 +105,18 @@ def _shape(table: Table, columns: Sequence[Column], recipe: Recipe) -> Shape:
         return Shape.LONG
     if any(each.holds_paths for each in columns):
         return Shape.PATHS
-    if (run := _wide_run(table)) and not _rows_are_times(columns, run):
+    has_response = {"x1", "y"} <= {each.word for each in columns}
+    if not has_response and (run := _wide_run(table)) and not _rows_are_times(columns, run):
         return Shape.WIDE
     ends = words.pair_columns([each.word for each in columns])
     if ends and _share_labels(*(columns[y] for y in ends)):
         return Shape.PAIRS
     texts = [each for each in columns if each.type is ColumnType.TEXT]
     is_triple = columns[:2] == texts and len(columns) == 3 and columns[2].type is ColumnType.NUMBER
-    is_tallied = is_triple or (any(map(_is_count, columns)) and len(texts) >= 2)
-    is_tallied = is_tallied and len(texts[0].sample) < 1.2 * len(texts[1].sample)
-    return Shape.PAIRS if is_tallied and _share_labels(*texts[:2]) else Shape.LONG
+    is_tallied = len(texts) >= 2 and any(map(_is_count, columns)) and keys.repeats(*texts[:2]) == 0
+    if (is_triple or is_tallied) and len(texts[0].sample) < 1.2 * len(texts[1].sample):
+        return Shape.PAIRS if _share_labels(*texts[:2]) else Shape.LONG
+    return Shape.LONG
 
 
 def _rows_are_times(columns: Sequence[Column], run: Sequence[Column]) -> bool:

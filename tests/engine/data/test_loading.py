@@ -130,6 +130,7 @@ def test_long_rows_in_any_order(header, when):
             "date,state\n" + "".join(f"2024-01-0{d},{'.abca'[d]}\n" for d in (1, 2, 3, 2, 3, 4)),
             ["a b c a"],
         ),
+        ("sky,forecast,count,day\na,b,3,1\nb,a,2,2\na,b,5,3\n", ["a b a"]),
         ("t1,t10,t2,t3\na,c,a,b\nb,c,b,a\n", ["a a b c", "b b a c"]),
         ("a,b,a,b\nb,a\na,a,b\n", ["a b a b", "b a", "a a b"]),
         (
