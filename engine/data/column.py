@@ -217,6 +217,11 @@ class Column:
             if not whole.has_nulls() and (whole >= 0).all():
                 return whole.to_numpy()
         distinct = self.texts.unique().sort()
-        codes = np.arange(len(distinct), dtype=np.int32)
+        # pandas writes the id 7 as 7.0 in a file where some id is missing.
+        codes = (
+            (distinct.str.replace(r"^(\d+)\.0$", "$1").rank("dense") - 1)
+            .to_numpy()
+            .astype(np.int32)
+        )
         codes[distinct.is_in(["", *self.marks]).to_numpy()] = MISSING
         return codes[labels.codes_of(self.texts, distinct)]

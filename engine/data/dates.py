@@ -5,7 +5,7 @@ from contextlib import suppress
 import numpy as np
 import polars as pl
 
-from engine.arrays import Floats
+from engine.arrays import Floats, Ints
 from engine.data.recipe import AmbiguousDates
 
 DAY = 86_400.0
@@ -149,8 +149,7 @@ def _seconds(parts: pl.DataFrame, day_first: bool) -> Floats:
     if "name" in parts.columns:
         month = np.argmax([has("name", f"^({each})") for each in _MONTHS], axis=0) + 1.0
     month = month + 3 * (number("quarter", 1) - 1)
-    months = (12 * (year - 1970) + month - 1).astype(np.int64).astype("M8[M]")
-    first, following = (each.astype("M8[D]").astype(np.float64) for each in (months, months + 1))
+    first, following = _spans((12 * (year - 1970) + month - 1).astype(np.int64), "M", "D")
     days = first + day - 1
     valid = (month >= 1) & (month <= 12) & (day >= 1) & (days < following)
     if "week" in parts.columns:
@@ -163,11 +162,17 @@ def _seconds(parts: pl.DataFrame, day_first: bool) -> Floats:
     return np.where(valid & (hour <= 24) & (minute < 60), seconds, np.nan)
 
 
+def _spans(periods: Ints, period: str, unit: str) -> tuple[Floats, Floats]:
+    """When each month or year since 1970 begins, and when the next does."""
+    ends = np.array([periods, periods + 1]).astype(f"M8[{period}]").astype(f"M8[{unit}]")
+    return ends[0].astype(np.float64), ends[1].astype(np.float64)
+
+
 def months(seconds: Floats) -> tuple[Floats, Floats, Floats]:
     """Whole months since 1970, the days into each month, and each month's length."""
     days = seconds / DAY
     month = np.floor(np.nan_to_num(days)).astype(np.int64).astype("M8[D]").astype("M8[M]")
-    first, following = (each.astype("M8[D]").astype(np.float64) for each in (month, month + 1))
+    first, following = _spans(month.astype(np.int64), "M", "D")
     return month.astype(np.float64) + 0 * days, days - first, following - first
 
 
@@ -188,5 +193,5 @@ def years(seconds: Floats) -> Floats:
     if is_monthly(seconds):
         return 1970 + months(seconds)[0] / 12
     year = np.floor(np.nan_to_num(seconds)).astype(np.int64).astype("M8[s]").astype("M8[Y]")
-    first, following = (each.astype("M8[s]").astype(np.float64) for each in (year, year + 1))
+    first, following = _spans(year.astype(np.int64), "Y", "s")
     return 1970 + year.astype(np.float64) + (seconds - first) / (following - first)

@@ -95,6 +95,7 @@ def test_long_rows_in_any_order(header, when):
         ("day,state\n1,a\n2,b\n3,\n4,a\n7,b\n8,a\n9,a\n", ["a b _ a _ _ b a a"]),
         ("day,state\n1,a\n2,b\n2,b\n3,a\n,b\n5,a\n6,b\n", ["a b a _ a b"]),
         ("month,state\n2024-01-31,a\n2024-02-29,b\n2024-03-31,a\n2024-05-31,b\n", ["a b a _ b"]),
+        ("id,state\n1,a\n2,b\n1.0,b\n2.0,a\n", ["a b", "b a"]),
         ("id,state\n1,a\n2,b\n1,b\n2,NA\n2,a\n3,NA\n", ["a b", "b _ a"]),
         ("id,state\nx,a\n,b\n,b\ny,b\n,a\n", ["a b b", "b a"]),
         ("id,t,state\n1,1,a\n1,2,b\n2,3,a\n2,4,a\n2,6,b\n", ["a b", "a a _ b"]),
