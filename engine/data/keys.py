@@ -18,6 +18,7 @@ _TELLING_COINCIDENCES = 4
 def repeats(*columns: Column) -> float:
     """The share of the first rows that repeat an earlier one in all these columns."""
     head = pl.DataFrame({str(y): each.cells[:_GLANCE] for y, each in enumerate(columns)})
+    head = head.with_columns(pl.col(pl.String).str.strip_suffix(".0"))
     return 1 - head.n_unique() / head.height
 
 
