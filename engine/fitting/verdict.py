@@ -56,15 +56,18 @@ def _reasons(comparison: Comparison, best: Row, chosen: Row) -> str:
             f"It is the simplest model {near} the best. The data cannot tell it from "
             f"{best.title}, which leads {_lead(gap)}."
         )
-    if len(comparison.contenders) == 1:
+    # The editor's chain, refitted, is often the best model under another name.
+    others = [row for row in comparison.contenders[1:] if not _is_twin(row, best)]
+    if len(comparison.contenders) > 1 and not others:
+        return "The other sound models here make the very same predictions."
+    if not others:
         return "It is the only sound model that gives all the held-out data a chance."
-    if ties := comparison.close[1:]:
+    if ties := [row for row in others if row in comparison.close]:
         simpler = complexity(best) < min(map(complexity, ties))
         return (
             f"It predicts new data best{' and is simpler' * simpler}, but the data cannot tell it "
             f"from {listed([row.title for row in ties], 3)}: it leads {_lead(gaps[ties[0]])}."
         )
-    others = comparison.contenders[1:]
     rival = min(others, key=lambda row: _certainty(gaps[row]))
     gap = gaps[rival]
     how = "clearly" if _certainty(gap) >= _CLEAR else "narrowly"
@@ -72,6 +75,10 @@ def _reasons(comparison: Comparison, best: Row, chosen: Row) -> str:
     if gap.decisive and gap.size < _CLEAR * gap.error:
         text += f" {rival.title} all but rules out some of the held-out values."
     return text
+
+
+def _is_twin(row: Row, best: Row) -> bool:
+    return (row.holdout, row.parameters) == (best.holdout, best.parameters)
 
 
 def _certainty(gap: Gap) -> float:

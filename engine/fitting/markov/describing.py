@@ -142,7 +142,7 @@ def _cell_text(seen: float, chance: float, low: float, high: float) -> str:
         return ""
     lines = [_short(chance), f"({seen:,.0f})" if seen < 10_000 else f"({seen / 1000:,.0f}k)"]
     if not np.isnan(low):
-        lines.append(f"{_short(low)}–{_short(high)}")
+        lines.append(f"{_short(min(round(low, 2), 0.99))}–{_short(max(round(high, 2), 0.01))}")
     return "\n".join(lines)
 
 
@@ -174,8 +174,8 @@ def empty_row_warning(fit: "ChainFit", data: Dataset) -> str:
     warning = f"The data never show what follows {which}. In the chain, such a row {treatment}."
     if fit.empty_rows is EmptyRows.ABSORBING and table.order == 1 and _stop_early(data, empty):
         warning += (
-            " Other sequences stop elsewhere, which this chain cannot do, so it overstates the "
-            f"chance of getting there. If they are whole journeys, close each with “{END}”."
+            " Other sequences stop elsewhere. If they are whole journeys, add an "
+            f"“{END}” state, or getting there will look far too likely."
         )
     return warning
 

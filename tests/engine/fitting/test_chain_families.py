@@ -16,6 +16,7 @@ from engine.fitting.chosen import opened, row_blocks
 from engine.fitting.comparison import compare
 from engine.fitting.markov.transitions import count
 from engine.fitting.plan import Plan
+from engine.fitting.verdict import verdict
 from engine.formats import write_model
 from engine.model import Model
 from engine.presentation.blocks import Table
@@ -208,3 +209,11 @@ def test_journeys_with_no_end_state_warn_that_the_last_page_looks_certain(other,
     table = compare(Dataset.from_sequences(["abz", "baz", other] * 5), Plan.of(["markov:1"]))
     (note,) = opened(table, table.rows[0]).notes
     assert ("(end)" in note) == warned
+
+
+def test_the_opened_chain_is_no_rival_to_the_row_it_came_from():
+    data = from_counts([[90, 10], [20, 80]])
+    first = compare(data)
+    again = compare(data, editor=opened(first, first.recommended).model)
+    assert len(again.rows) == len(first.rows) + 1
+    assert verdict(again) == verdict(first)
