@@ -61,7 +61,7 @@ def build(model: Model) -> Built:
         shares[source].append(value)
     sums = {state: total_of(row) for state, row in shares.items()}
     for source, edges in rests.items():
-        left = 1 - sums[source]
+        left: Scalar = 1 - sums[source]
         if left < 0 or (isinstance(left, float) and left < _LEFTOVER):
             left = Fraction(0)
         values |= dict.fromkeys(edges, left / len(edges))
@@ -71,7 +71,7 @@ def build(model: Model) -> Built:
         problems += [
             Problem(f"sums to {float(total):.12g}, not 1.", state)
             for state, total in sums.items()
-            if total != 1 and abs(total - 1) > FLOAT_NOISE and state not in broken
+            if total != 1 and abs(float(total) - 1) > FLOAT_NOISE and state not in broken
         ]
     if problems:
         return Built(None, values, sums, tuple(problems))

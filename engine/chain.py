@@ -166,7 +166,7 @@ def _as_numbers(matrix: Any) -> tuple[Any, list[dict[int, Fraction]] | None]:
     """A private float copy, and the exact rows too if the entries were fractions or text."""
     is_sparse = hasattr(matrix, "tocsr")
     try:
-        given = matrix if is_sparse else np.asarray(matrix)
+        given: Any = matrix if is_sparse else np.asarray(matrix)
     except ValueError:
         raise MarkovError("The rows of the matrix have different lengths.") from None
     shape = given.shape
@@ -234,7 +234,7 @@ def _check_sums(
         return ()
     scales = np.ones_like(sums) if kind is Kind.STEPS else np.abs(entries.diagonal())
     missed = np.flatnonzero(np.abs(sums - total) > noise * scales)
-    for index in missed:
+    for index in missed.tolist():
         if isinstance(entries, np.ndarray):
             row = entries[index]
         else:

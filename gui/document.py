@@ -123,11 +123,6 @@ class Document(QObject):
     def end_merge(self) -> None:
         self._merging = None
 
-    def abandon_merge(self) -> None:
-        """Take back an unfinished gesture, leaving nothing to redo."""
-        if self._merging is not None:
-            self._travel(self._past, [])
-
     def undo(self) -> None:
         self._travel(self._past, self._future)
 

@@ -81,7 +81,7 @@ class _Parser:
         self._spellings = {name.lower(): name for name in self._arities} | FUNCTION_ALIASES
 
     def formula(self) -> Node:
-        if self._next.kind == "end":
+        if len(self._tokens) == 1:
             raise FormulaError("The formula is empty. Type a number such as 0.25 or 1/3.")
         node = self._conditional()
         if self._at(")"):

@@ -1,9 +1,10 @@
 """Paints a figure's marks in pixels, so that pens have real widths on screen and in exports."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -97,12 +98,21 @@ class MarkPainter:
         self._labelled: list[QRectF] = []
 
     def paint(self, figure: Figure) -> None:
+        painters: dict[type, Callable[[Any, QColor], None]] = {
+            Line: self._line,
+            Points: self._points,
+            Bars: self._bars,
+            Band: self._band,
+            Whiskers: self._whiskers,
+            Guide: self._guide,
+            Heatmap: self._heatmap,
+        }
         self._painter.setFont(theme.font(0.85))
         for mark in figure.marks:
             self._painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             self._painter.setPen(Qt.PenStyle.NoPen)
             colour = self._palette.colour(mark.colour, getattr(mark, "opacity", 1.0))
-            getattr(self, f"_{type(mark).__name__.lower()}")(mark, colour)
+            painters[type(mark)](mark, colour)
 
     def _line(self, mark: Line, colour: QColor) -> None:
         x, y = self._x(mark.x), self._y(mark.y)
@@ -202,7 +212,8 @@ class MarkPainter:
     def _heatmap(self, mark: Heatmap, colour: QColor) -> None:
         values = np.asarray(mark.values, dtype=np.float64)
         rows, columns = values.shape
-        x, y = self._x(np.arange(columns + 1) - 0.5), self._y(np.arange(rows + 1) - 0.5)
+        x = self._x(np.arange(columns + 1) - 0.5).tolist()
+        y = self._y(np.arange(rows + 1) - 0.5).tolist()
         strengths = np.nan_to_num(0.04 + 0.96 * np.clip(values, 0, 1))
         if values.size > _MOST_HEAT_RECTANGLES:
             pixels = np.empty((rows, columns, 4), np.uint8)
