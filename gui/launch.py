@@ -2,6 +2,7 @@
 
 import ctypes
 import gc
+import importlib
 import os
 import signal
 import sys
@@ -70,8 +71,8 @@ def _load_kernels() -> None:
 def share_the_interpreter() -> None:
     # Collecting a Qt object on a worker thread crashes, so a timer collects on this one.
     gc.disable()
-    # A worker that runs Python code then hands the GIL back within a frame.
-    sys.setswitchinterval(0.0005)
+    # Qt calls into Python thousands of times a frame, and waits this long for a worker each time.
+    sys.setswitchinterval(0.00005)
 
 
 def warm_up(window: "QObject") -> None:
@@ -81,6 +82,7 @@ def warm_up(window: "QObject") -> None:
         task = Task(window)
         task.finished.connect(gc.freeze)
         task.start(job)
+    task.finished.connect(lambda: importlib.import_module("gui.fitting.tab"))
 
 
 def launch(path: Path | None) -> int:

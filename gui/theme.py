@@ -1,11 +1,12 @@
 """Colours, fonts and spacing, for light and dark. Painted widgets repaint on `events.changed`."""
 
 from dataclasses import asdict, dataclass
+from functools import cache
 from string import Template
 from typing import Literal, TypeAlias
 
 from PySide6.QtCore import QObject, Qt, Signal
-from PySide6.QtGui import QColor, QFont, QFontDatabase, QIcon, QPalette
+from PySide6.QtGui import QColor, QFont, QFontDatabase, QIcon, QPainter, QPalette
 from PySide6.QtWidgets import QApplication
 
 from engine.files import RESOURCES
@@ -16,6 +17,8 @@ Mode: TypeAlias = Literal["system", "light", "dark"]
 GAP = 8
 MARGIN = 12
 _TEXT_PIXELS = 13
+_FADED_PIXELS = 32
+_ICONS = RESOURCES / "icons"
 
 
 @dataclass(frozen=True)
@@ -97,8 +100,6 @@ class _Events(QObject):
 
 events = _Events()
 _current = LIGHT
-# Icons read these when they are painted, so changing them in place recolours every icon.
-_icon_inks: dict[str, QColor] = {}
 
 
 def current() -> Palette:
@@ -114,13 +115,16 @@ def font(scale: float = 1.0, *, bold: bool = False, fixed: bool = False) -> QFon
     return chosen
 
 
-def icon(name: str, colour: str = "text") -> QIcon:
-    """A Material Design icon, such as "play", that follows the theme."""
-    import qtawesome
-
-    ink, faded = (_icon_inks.setdefault(each, _current.colour(each)) for each in (colour, "border"))
-    found: QIcon = qtawesome.icon(f"mdi6.{name}", color=ink, color_disabled=faded)
-    return found
+@cache
+def icon(name: str) -> QIcon:
+    """Icons are a grey that suits both themes. An icon font would add a tenth to the launch."""
+    made = QIcon(str(_ICONS / f"{name}.svg"))
+    faded = made.pixmap(_FADED_PIXELS)
+    with QPainter(faded) as painter:
+        painter.setCompositionMode(QPainter.CompositionMode.CompositionMode_DestinationIn)
+        painter.fillRect(faded.rect(), QColor(0, 0, 0, 90))
+    made.addPixmap(faded, QIcon.Mode.Disabled)
+    return made
 
 
 def apply(mode: Mode = "system", text_scale: float = 1.0) -> None:
@@ -129,8 +133,6 @@ def apply(mode: Mode = "system", text_scale: float = 1.0) -> None:
     assert isinstance(application, QApplication)
     system_is_dark = application.styleHints().colorScheme() == Qt.ColorScheme.Dark
     _current = DARK if mode == "dark" or (mode == "system" and system_is_dark) else LIGHT
-    for name, ink in _icon_inks.items():
-        ink.setRgb(_current.colour(name).rgb())
     if not application.styleSheet():
         application.setStyle("Fusion")
     base = application.font()
@@ -159,14 +161,13 @@ def _qt_palette(palette: Palette) -> QPalette:
 
 
 def _style_sheet(palette: Palette, text_pixels: int) -> str:
-    return Template((RESOURCES / "style" / "app.qss").read_text("utf-8")).substitute(
+    return Template((RESOURCES / "app.qss").read_text("utf-8")).substitute(
         asdict(palette),
-        images=(RESOURCES / "style").as_posix(),
+        images=_ICONS.as_posix(),
         selected=palette.tint("accent", 0.16).name(),
         hover=palette.tint("muted", 0.16).name(),
         outline=palette.tint("muted", 0.6).name(),
         alarm=palette.tint("bad", 0.12).name(),
-        size=text_pixels,
         large=round(text_pixels * 1.12),
         small=round(text_pixels * 0.92),
     )

@@ -47,7 +47,7 @@ class RankingPane(QWidget):
         self.scale.setMinimumContentsLength(17)
         self.scale.setMinimumWidth(_NARROWEST_CHOICE)
         self.table = self._make_table()
-        more = icon_button("dots-horizontal", "Copy or save this table")
+        more = icon_button("more", "Copy or save this table")
         menu = QMenu(more)
         menu.addActions(self.table.actions())
         more.setMenu(menu)

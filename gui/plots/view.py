@@ -61,7 +61,7 @@ class FigureView(pg.GraphicsView):
                 action(self, "Reset zoom", self.reset_zoom),
             ]
         )
-        self.more = icon_button("dots-horizontal", "Export or reset this plot")
+        self.more = icon_button("more", "Export or reset this plot")
         self.more.setParent(self)
         self.more.setMenu(self.menu)
         theme.events.changed.connect(self._redraw)

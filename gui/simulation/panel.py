@@ -69,7 +69,7 @@ class SimulationPanel(QWidget):
         self.seed = self._number("seed", "Change the seed", 0, 2**31 - 1)
         self.start = StartPicker(document)
         self.send = icon_button(
-            "table-arrow-right",
+            "send",
             "Send these runs to the Data tab, to fit models to them",
             driver.send_data,
         )

@@ -76,13 +76,13 @@ class RoleRow(QObject):
         self.label = Label(name)
         self.field = FormulaField(name, self._accept)
         self.ticks = _TickList(document, role)
-        self.list_button = icon_button("format-list-checks", f"{name}: choose from a list")
+        self.list_button = icon_button("list", f"{name}: choose from a list")
         self._menu = QMenu(self.list_button)
         self._holder = QWidgetAction(self._menu)
         self._holder.setDefaultWidget(self.ticks)
         self._menu.aboutToShow.connect(self._open_list)
         self.list_button.setMenu(self._menu)
-        self.pick = icon_button("cursor-default-click-outline", f"{name}: click on the diagram")
+        self.pick = icon_button("pick", f"{name}: click on the diagram")
         self.pick.setCheckable(True)
 
     def follow(self) -> None:

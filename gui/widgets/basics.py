@@ -26,7 +26,7 @@ Shortcut = QKeySequence.StandardKey | str
 
 
 def set_role(widget: QWidget, role: str) -> None:
-    """Choose a look from resources/style/app.qss."""
+    """Choose a look from resources/app.qss."""
     if widget.property("role") != role:
         widget.setProperty("role", role)
         if widget.testAttribute(Qt.WidgetAttribute.WA_WState_Polished):
@@ -81,7 +81,7 @@ def button(
 
 def icon_button(icon: str, name: str, clicked: Callable[[], object] | None = None) -> QToolButton:
     made = QToolButton()
-    made.setIcon(theme.icon(icon, "muted"))
+    made.setIcon(theme.icon(icon))
     made.setToolTip(plain_tip(name))
     made.setAccessibleName(name)
     made.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)

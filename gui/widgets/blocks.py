@@ -31,7 +31,7 @@ class _TableBlock(QWidget):
         super().__init__()
         self._title = Label(role="heading", wrap=True)
         self._view = TableView()
-        more = icon_button("dots-horizontal", "Copy or save this table")
+        more = icon_button("more", "Copy or save this table")
         menu = QMenu(more)
         menu.addActions(self._view.actions())
         more.setMenu(menu)

@@ -35,6 +35,6 @@ class FoldView(QWidget):
         self.handle.setText(menu_text(title))
 
     def _follow(self, is_open: bool) -> None:
-        self.handle.setIcon(theme.icon("chevron-down" if is_open else "chevron-right", "muted"))
+        self.handle.setIcon(theme.icon("down" if is_open else "right"))
         self.toggled.emit(is_open)
         self.content.setVisible(is_open)

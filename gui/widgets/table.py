@@ -241,7 +241,7 @@ class TableView(QTableView):
                 for row in rows
             )
             extra = {"state": _DOT + _PADDING, "bar": _BAR}.get(column.style, 0)
-            widest = max(plain.horizontalAdvance(column.name), max(cells, default=0) + extra)
+            widest = max(plain.horizontalAdvance(column.name + " "), max(cells, default=0) + extra)
             return min(widest, _WIDEST_COLUMN * plain.height()) + 2 * _PADDING + _SLACK
 
         measured = range(min(len(table.columns), _MEASURED_COLUMNS))
@@ -258,7 +258,9 @@ class TableView(QTableView):
         spare = self.width() - scrolls * bar - sum(self._widths)
         bars = [i for i in range(len(self._widths)) if table.columns[i].style == "bar"]
         growing = bars or range(len(self._widths))
-        share = min(max(spare, 0) // max(len(growing), 1), 400 if bars else 60)
+        # Bars give way, down to nothing, before the table scrolls.
+        share = max(min(spare // max(len(growing), 1), 400 if bars else 60), -_BAR if bars else 0)
+        spare -= min(share, 0) * len(growing)
         if spare < 0:
             growing, share = range(1, len(self._widths)), -_SLACK
             spare += _SLACK * len(growing)

@@ -1,5 +1,6 @@
 """From starting the process to the first example drawn and solved."""
 
+import compileall
 import os
 import shutil
 import subprocess
@@ -65,10 +66,12 @@ def rows():
                 ROOT / part, Path(scratch, part), ignore=shutil.ignore_patterns("__pycache__")
             )
         shutil.copy(ROOT / "main.py", scratch)
+        # Installing does this too. Numba's kernels are left uncompiled.
+        compileall.compile_dir(scratch, quiet=1)
         pairs = [
             (seconds(BARE, scratch, scratch), seconds(OURS, scratch, scratch)) for _ in range(6)
         ]
     bare, ours = map(min, zip(*pairs, strict=True))
     peer = "a bare PySide6 + pyqtgraph window"
     yield Row("Launch to the first example drawn and solved", ours, peer, bare, 0.5)
-    yield Row("The very first launch, with nothing compiled", pairs[0][1], peer, bare, 0.5)
+    yield Row("The first launch after installing", pairs[0][1], peer, bare, 0.5)

@@ -125,7 +125,7 @@ def data_rows(window, folder):
         action = partial(window.data.open_path, folder / name)
         yield stall_row(f"load and compare {what}", action)
         watched(partial(window.open_dataset, "coin"))
-        yield cancel_row(window, f"comparing {what}", action, 1.0)
+        yield cancel_row(window, f"comparing {what}", action, 0.7)
 
 
 def rows():
