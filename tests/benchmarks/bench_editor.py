@@ -1,8 +1,6 @@
 """Editing in the window: from an edit to its answer, and frames among 1,000 states."""
 
-import gc
 import os
-import sys
 import tempfile
 import time
 from functools import partial
@@ -15,7 +13,7 @@ from PySide6.QtWidgets import QApplication
 from engine import isolation
 from engine.layout import laid_out
 from engine.model import REST, Model
-from gui import tasks, theme
+from gui import launch, tasks, theme
 from gui.document import Document
 from gui.editor.pane import EditorPane
 from gui.window import MainWindow
@@ -136,9 +134,7 @@ def answer_rows():
 def rows():
     os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
     application = QApplication.instance() or QApplication([])
-    # The interpreter is set up as the app sets it.
-    gc.disable()
-    sys.setswitchinterval(0.0005)
+    launch.share_the_interpreter()
     theme.apply("light")
     with tempfile.TemporaryDirectory() as home:
         os.environ["MARKOVLAB_HOME"] = home
