@@ -1,6 +1,7 @@
 """`ctmc`: a chain with rates. The argument says which transitions are allowed.
 
 Nothing: all those out of states that are ever left. `seen`: those between successive records.
+`neighbours`: one place up or down the order of the states, or into a state that is never left.
 `editor`: the edges of the diagram. A chain's file: its edges. Or a list, such as `1>2, 2>1`.
 """
 
@@ -26,7 +27,13 @@ from engine.presentation.figures import Axis, Figure, Mark, Points, Whiskers
 from engine.presentation.numbers import listed
 
 MOST_STATES = 30
-_SEEN, _EDITOR = "seen", "editor"
+_SEEN, _NEIGHBOURS, _EDITOR = "seen", "neighbours", "editor"
+_TITLES = {
+    "": "All rates",
+    _SEEN: "Rates of changes seen",
+    _NEIGHBOURS: "Rates between neighbours",
+    _EDITOR: "Editor's rates",
+}
 _GROUP = "Continuous time"
 # Events credited to each allowed transition when predicting, so that none is impossible.
 _LEAST_EVENTS = 0.1
@@ -127,7 +134,10 @@ class ContinuousTime(Family):
         differs = visits is not None and bool(
             (cls(keyword).allowed(visits, data.states) != (visits.changes > 0)).any()
         )
-        found = [offer("", True), offer(_SEEN, differs)]
+        # Numbered states are stages, which are usually passed through in order.
+        numbered = all(state.isdecimal() for state in data.states)
+        staged = visits is not None and numbered and bool(visits.ever_left.sum() > 2)
+        found = [offer("", True), offer(_SEEN, differs), offer(_NEIGHBOURS, staged)]
         if editor is not None and editor.edges:
             found.append(offer(_EDITOR, set(data.states) <= set(editor.names)))
         pairs = ", ".join(
@@ -141,8 +151,7 @@ class ContinuousTime(Family):
 
     @property
     def title(self) -> str:
-        known = {"": "All rates", _SEEN: "Rates of changes seen", _EDITOR: "Editor's rates"}
-        return known.get(self.argument, f"Rates {self.argument}")
+        return _TITLES.get(self.argument, f"Rates {self.argument}")
 
     @property
     def lag(self) -> int:
@@ -156,7 +165,7 @@ class ContinuousTime(Family):
         return (RECORDS,)
 
     def for_data(self, data: Dataset) -> Family:
-        if self.argument in ("", _SEEN, _EDITOR) or ">" in self.argument or "→" in self.argument:
+        if self.argument in _TITLES or ">" in self.argument or "→" in self.argument:
             return self
         if not Path(self.argument).suffix[1:].isalpha():
             return self
@@ -178,6 +187,9 @@ class ContinuousTime(Family):
             allowed[visits.ever_left] = True
         elif self.argument == _SEEN:
             allowed = visits.changes > 0
+        elif self.argument == _NEIGHBOURS:
+            left, places = visits.ever_left, np.cumsum(visits.ever_left)
+            allowed[left] = (np.abs(places[left, None] - places) == 1) | ~left
         else:
             for source, target in self._listed_pairs(states):
                 allowed[_index(source, states), _index(target, states)] = True

@@ -127,6 +127,13 @@ def test_a_list_and_a_diagram_allow_the_same_transitions(listed):
     assert opened.matrix == pytest.approx(generator(fit.rates.values), rel=1e-5)
 
 
+def test_neighbours_move_one_stage_or_to_the_end():
+    fields = {"states": tuple("1234"), "times": np.arange(6.0)}
+    data = Dataset(Question.TIMED, ValueKind.STATES, np.array([0, 2, 1, 0, 1, 3]), **fields)
+    allowed = create("ctmc:neighbours").fit(Sample.of(data, 1)).rates.allowed
+    assert allowed.tolist() == [[0, 1, 0, 1], [1, 0, 1, 1], [0, 1, 0, 1], [0, 0, 0, 0]]
+
+
 def test_an_unknown_state_and_an_impossible_change_are_named():
     sample = clinic(40)
     with pytest.raises(MarkovError, match="no state “gone”"):
