@@ -136,6 +136,9 @@ class Sliders(QWidget):
 
     def _rebuild(self) -> None:
         for old in self.by_name.values():
+            # Hiding a field submits it, and its parameter may be gone.
+            for field in (old.value, old.low, old.high):
+                field.blockSignals(True)
             self._grid.removeWidget(old)
             old.hide()
             old.deleteLater()
