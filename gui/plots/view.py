@@ -5,7 +5,7 @@ from typing import Any
 import pyqtgraph as pg
 from PySide6.QtCore import QEvent, QPoint, QRectF, QSize, QSizeF, Qt
 from PySide6.QtGui import QContextMenuEvent, QMouseEvent, QPainter, QResizeEvent, QWheelEvent
-from PySide6.QtWidgets import QMenu
+from PySide6.QtWidgets import QGraphicsScene, QMenu
 
 from engine.presentation.figures import Axis, Figure
 from engine.presentation.plain import csv_chunks
@@ -45,6 +45,8 @@ class FigureView(pg.GraphicsView):
         self._box = pg.ViewBox(enableMenu=False, defaultPadding=0)
         self._box.disableAutoRange()
         self._box.sigRangeChangedManually.connect(self._follow_zoom)
+        # The scene's spatial index can outlive an item that was resized, and then crashes.
+        self.scene().setItemIndexMethod(QGraphicsScene.ItemIndexMethod.NoIndex)
         self.scene().addItem(self._box)
         self.setMinimumSize(120, 100)
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)

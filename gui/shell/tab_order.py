@@ -1,29 +1,33 @@
 """Makes the Tab key follow the layout. Left alone, it follows the order of construction."""
 
 from collections.abc import Iterator
+from functools import cmp_to_key
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QLayout, QWidget
+from PySide6.QtWidgets import QWidget
 
 
-def _laid_out(layout: QLayout) -> Iterator[QWidget]:
-    for item in filter(None, map(layout.itemAt, range(layout.count()))):
-        if (widget := item.widget()) is not None:
-            yield widget
-        elif (inner := item.layout()) is not None:
-            yield from _laid_out(inner)
+def _reading_order(first: QWidget, second: QWidget) -> int:
+    one, other = first.geometry(), second.geometry()
+    side_by_side = one.top() <= other.bottom() and other.top() <= one.bottom()
+    return one.left() - other.left() if side_by_side else one.top() - other.top()
+
+
+def _holds(widget: QWidget, other: QWidget | None) -> bool:
+    return other is not None and (widget is other or widget.isAncestorOf(other))
 
 
 def _in_order(widget: QWidget, focused: QWidget | None) -> Iterator[QWidget]:
     """The widgets on show, and the focused one even if it has just been hidden."""
     yield widget
-    layout = widget.layout()
     children = widget.findChildren(QWidget, options=Qt.FindChildOption.FindDirectChildrenOnly)
-    children.sort(key=lambda child: (child.y(), child.x()))
-    for child in dict.fromkeys([*(_laid_out(layout) if layout else ()), *children]):
-        holds_focus = focused is not None and (child is focused or child.isAncestorOf(focused))
-        if not child.isWindow() and (child.isVisible() or holds_focus):
-            yield from _in_order(child, focused)
+    shown = (
+        child
+        for child in children
+        if not child.isWindow() and (child.isVisible() or _holds(child, focused))
+    )
+    for child in sorted(shown, key=cmp_to_key(_reading_order)):
+        yield from _in_order(child, focused)
 
 
 def _is_a_stop(widget: QWidget) -> bool:
