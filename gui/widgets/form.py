@@ -6,7 +6,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFormLayout, QLayout, QWidget
 
 from gui import theme
-from gui.widgets.basics import Label, plain_tip
+from gui.widgets.basics import Label, column, plain_tip
 
 _WIDEST_LABEL = 280
 
@@ -20,14 +20,22 @@ class Form(QWidget):
 
     def __init__(self, widest: str = "", *, wraps: bool = False) -> None:
         super().__init__()
-        self._widest = widest
+        self._widest, self._wraps = widest, wraps
+        self._column = column()
+        self.setLayout(self._column)
+        self._start_page()
+
+    def _start_page(self) -> None:
         self._labels: dict[str, Label] = {}
-        self._rows = QFormLayout(self)
+        self._page = QWidget(self)
+        self._column.addWidget(self._page)
+        self._page.show()
+        self._rows = QFormLayout(self._page)
         self._rows.setContentsMargins(0, 0, 0, 0)
         self._rows.setHorizontalSpacing(theme.GAP)
         self._rows.setVerticalSpacing(theme.GAP // 2)
         self._rows.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
-        if wraps:
+        if self._wraps:
             self._rows.setRowWrapPolicy(QFormLayout.RowWrapPolicy.WrapLongRows)
 
     def add_row(self, key: str, title: str, field: QWidget | QLayout, tip: str = "") -> None:
@@ -58,12 +66,9 @@ class Form(QWidget):
 
     def clear(self) -> None:
         """The controls are freed later, as one of them may be what led here."""
-        self._labels.clear()
-        while self._rows.rowCount():
-            taken = self._rows.takeRow(0)
-            for item in (taken.labelItem, taken.fieldItem):
-                if item is not None and (widget := item.widget()) is not None:
-                    for field in (widget, *widget.findChildren(QWidget)):
-                        field.blockSignals(True)
-                    widget.hide()
-                    widget.deleteLater()
+        for field in self._page.findChildren(QWidget):
+            field.blockSignals(True)
+        self._column.removeWidget(self._page)
+        self._page.hide()
+        self._page.deleteLater()
+        self._start_page()
