@@ -146,11 +146,14 @@ class SolverPanel(QWidget):
         before, entry = self.view, self._entries[self.tabs.currentIndex()]
         view = self._view_of(entry) if self._is_solvable else None
         if before is not None and before is not view:
+            # A click that ends an edit can make a draft, and must not then act on this view.
+            before.setEnabled(False)
             before.rest()
             self._stale.add(before)
         self._stack.setCurrentIndex(self._stack.indexOf(view) if view else 0)
         if view in self._stale and view is not None:
             self._stale.remove(view)
+            view.setEnabled(True)
             view.refresh()
         self._mark_diagram()
 

@@ -117,6 +117,19 @@ def test_from_launch_to_export(person, qtbot, choose_file, tmp_path):
                 assert content.startswith(b"%PDF")
 
 
+def test_a_click_that_ends_an_edit_in_a_draft_does_nothing_more(person):
+    person.turn(person.window.solver.tabs, "Over time")
+    box, editor = person.window.solver.view.logarithmic, person.editor
+    editor.double_click(editor.at((0, 1)))
+    QTest.keyClicks(editor.canvas.field, "0.1")
+    person.click(box, QPoint(6, box.height() // 2))
+    assert "sums to 0.5" in person.reads()
+    assert not box.isChecked()
+    person.keys("Ctrl+Z")
+    assert box.isVisible()
+    assert box.isEnabled()
+
+
 def test_rewards_are_typed_into_a_grid(person):
     person.turn(person.window.solver.tabs, "Rewards")
     view = person.window.solver.view
