@@ -113,16 +113,16 @@ def ticks(axis: Axis, shown: Range, most: int) -> list[tuple[float, str]]:
     if not high > low:
         return []
     rough = (high - low) / max(most, 1)
+    power = 10.0 ** math.floor(math.log10(rough))
+    step = next(power * factor for factor in (1, 2, 5, 10) if power * factor >= rough * 0.999)
     if axis.categories is not None:
-        every = max(1, math.ceil(rough))
+        every = max(1, round(step))
         first = max(0, math.ceil(low / every) * every)
         places = range(first, min(len(axis.categories), math.floor(high) + 1), every)
         return [(place, axis.categories[place]) for place in places]
     if axis.log and high - low < 1.5 and abs(high) < 300:
         plain = ticks(Axis(whole=axis.whole), (10**low, 10**high), most)
         return [(math.log10(value), label) for value, label in plain if value > 0]
-    power = 10.0 ** math.floor(math.log10(rough))
-    step = next(power * factor for factor in (1, 2, 5, 10) if power * factor >= rough * 0.999)
     step = max(step, 1.0) if axis.whole or axis.log else step
     values = [step * index for index in range(math.ceil(low / step), math.floor(high / step) + 1)]
     if axis.log:

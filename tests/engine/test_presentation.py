@@ -69,6 +69,8 @@ def test_sorting_is_natural_with_blanks_last():
         (Axis(), (1949, 2011), ["1960", "1980", "2000"]),
         (Axis(), (0, 2e9), ["0", "5e8", "1e9", "1.5e9", "2e9"]),
         (Axis(log=True), (-6.5, 0), ["1e-6", "1e-4", "0.01", "1"]),
+        (Axis(categories=list(map(str, range(47)))), (-0.5, 46.5), ["0", "10", "20", "30", "40"]),
+        (Axis(categories=list(map(str, range(700)))), (-0.5, 699.5), ["0", "200", "400", "600"]),
         (Axis(categories="abc"), (-0.5, 2.5), ["a", "b", "c"]),
     ],
 )
